@@ -1,0 +1,1 @@
+"""The science: samplers, statistics and exact results for random graphs. Arrays in, arrays out."""
