@@ -1,0 +1,1 @@
+"""Planning and running a sweep on Dask. It knows nothing of graphs."""

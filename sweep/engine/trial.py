@@ -1,0 +1,88 @@
+"""Trying a user's study before it gets a store: what does it return, what does it cost, does it work at all?"""
+
+import itertools
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from distributed import KilledWorker
+
+from sweep.engine.dispatch import Dispatcher
+from sweep.engine.replicates import Caller, Span, call, format_error
+from sweep.engine.shipping import declared_outputs
+from sweep.engine.streams import Streams
+from sweep.engine.tasks import briefing
+from sweep.errors import RunError
+from sweep.store.manifest import Index, Manifest
+from sweep.store.pieces import Batch
+from sweep.study import Outputs, Study, describe
+
+MOST_ATTEMPTS = 200
+LEAST_ATTEMPTS = 10
+PATIENCE = 10.0
+
+
+@dataclass(frozen=True)
+class Success:
+    outputs: Outputs
+    batch: Batch
+    seconds: float
+
+
+def attempt(name: str, index: Index, number: int) -> Success | str:
+    """One batch, or the traceback of its failure."""
+    brief = briefing(name)
+    study, manifest = brief.study, brief.manifest
+    cell = manifest.cell(index)
+    size, began = study.batch_size(cell), time.perf_counter()
+    try:
+        result = call(study, Streams(manifest.seed, cell), cell, number, size)
+        seconds = time.perf_counter() - began
+        outputs = declared_outputs(study) or {output: {} for output in result}
+        if not outputs:
+            raise ValueError("the study returned an empty dict")
+        again = replace(study, function=lambda *_, **__: result, sequential=False, may_fail=False)
+        span = Span(index, number * size, min((number + 1) * size, manifest.replicates))
+        batch = next(Caller(again, manifest.seed, outputs, lambda: True).batches(span, cell))
+    except (Exception, SystemExit) as error:
+        return format_error(error)
+    if study.may_fail:
+        batch.values["failed"] = np.zeros(span.stop - span.start)
+    return Success(outputs, batch, seconds * (span.stop - span.start) / size)
+
+
+def _candidates(study: Study, manifest: Manifest) -> Iterator[tuple[Index, int]]:
+    """First batches, from all over the grid."""
+    shape = manifest.shape[:-1]
+    order = np.random.default_rng(0).permutation(math.prod(shape))[:MOST_ATTEMPTS]
+    cells = [tuple(map(int, np.unravel_index(flat, shape))) for flat in order]
+    for number, index in itertools.product(range(MOST_ATTEMPTS), cells):
+        if number * study.batch_size(manifest.cell(index)) < manifest.replicates:
+            yield index, number
+
+
+def try_study(dispatcher: Dispatcher, study: Study, manifest: Manifest) -> list[Success]:
+    """Attempt a batch on each core until one succeeds. The successes that agree on the outputs are returned."""
+    candidates = list(itertools.islice(_candidates(study, manifest), MOST_ATTEMPTS))
+    outcomes: list[Success | str] = []
+    while not dispatcher.slots:
+        list(dispatcher.collect())
+    began = time.monotonic()
+    while len(outcomes) < len(candidates) and (
+        len(outcomes) < LEAST_ATTEMPTS or time.monotonic() - began < PATIENCE
+    ):
+        for candidate in candidates[len(outcomes) : len(outcomes) + max(dispatcher.slots, 1)]:
+            dispatcher.submit(len(outcomes), attempt, *candidate)
+            outcomes.append("its worker died")
+        while len(dispatcher):
+            for position, result in dispatcher.collect():
+                if not isinstance(result.exception(), KilledWorker):
+                    outcomes[position] = result.result()
+        if successes := [outcome for outcome in outcomes if isinstance(outcome, Success)]:
+            return [success for success in successes if success.outputs == successes[0].outputs]
+    raise RunError(
+        f"the study failed in all {len(outcomes)} attempts, so the run was stopped. "
+        f"At {describe(manifest.cell(candidates[0][0]))}, replicate 0:\n{str(outcomes[0]).rstrip()}"
+    )

@@ -1,0 +1,79 @@
+"""A store as a lazy xarray Dataset that checks each chunk as it reads it."""
+
+import functools
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sweep.errors import InputError
+from sweep.store import ledger, metadata
+from sweep.store.chunks import Array, read_finished, read_region
+from sweep.store.files import Files
+from sweep.store.manifest import COPIES, Manifest, Tile, extent, load
+from sweep.store.survey import require_recorded
+
+
+@functools.lru_cache(maxsize=8)
+def _manifest_at(files: Files, stamp: object) -> Manifest:
+    return load(files)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    files: Files
+    opened: Manifest
+    recorded: ledger.Counts
+    token: str
+
+    def __dask_tokenize__(self) -> str:
+        return self.token
+
+    def current(self) -> Manifest:
+        """A store can grow, and take other chunks, while a Dataset of it is still in use."""
+        current = _manifest_at(self.files, self.files.stamp(COPIES[0]))
+        if current.runs[0] != self.opened.runs[0]:
+            raise InputError(
+                f"the store at {self.files.location} has been replaced since it was opened; open it again"
+            )
+        return current
+
+
+def _read_done(reader: _Reader, block_id: Tile = ()) -> Array:
+    done = read_region(reader.files, reader.current(), "done", reader.opened.region(block_id))
+    require_recorded(reader.files, reader.opened, block_id, done, reader.recorded[block_id])
+    return done
+
+
+def _read_values(done: Array, reader: _Reader, name: str, block_id: tuple[int, ...] = ()) -> Array:
+    region = reader.opened.region((*block_id[: len(reader.opened.grid)], block_id[-1]))
+    return read_finished(reader.files, reader.current(), name, region, done.reshape(extent(region)))
+
+
+def open_dataset(files: Files) -> xr.Dataset:
+    manifest = load(files)
+    recorded = ledger.read(files, manifest)
+    reader = _Reader(
+        files, manifest, ledger.empty(manifest) if recorded is None else recorded, uuid.uuid4().hex
+    )
+    chunks = da.core.normalize_chunks(manifest.chunks, manifest.shape)
+    done = da.map_blocks(_read_done, reader, chunks=chunks, meta=np.empty((0,) * len(chunks), bool))
+    variables: dict[str, Any] = {}
+    for name in manifest.outputs:
+        # Every array hangs on one reading of `done`, so they agree even while a run is writing.
+        own = [(len(labels),) for labels in manifest.labels(name).values()]
+        widened = done[(..., *[None] * len(own), slice(None))]
+        meta = np.empty((0,) * widened.ndim)
+        values = da.map_blocks(
+            _read_values, widened, reader, name, chunks=(*chunks[:-1], *own, chunks[-1]), meta=meta
+        )
+        variables[name] = (manifest.dims(name), values)
+    variables["done"] = (manifest.dims("done"), done)
+    coordinates = metadata.coordinates(manifest) | {"replicate": pd.RangeIndex(manifest.replicates)}
+    dataset = xr.Dataset(variables, coordinates, metadata.attributes(manifest))
+    grown = {name: np.argsort(values) for name, values in manifest.grid.items() if values != sorted(values)}
+    return dataset.isel(grown)
