@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sweep.errors import InputError
 from sweep.graphs.methods import pairs
 
-MOST_NODES = 16
+MOST_NODES = 15
 
 Floats = NDArray[np.float64]
 Degrees = tuple[int, ...]

@@ -1,0 +1,1 @@
+"""Lazy summaries, tables, plots and the report. It reads a Dataset, and never runs a study."""
