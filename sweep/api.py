@@ -92,9 +92,7 @@ def dry_run(
 
     files, cluster = locate(store), settle(where)
     stored = find(files)
-    return runner.dry_run(
-        files, stored, _request(stored, grid, replicates, seed, study, same_study, False), cluster
-    )
+    return runner.dry_run(files, stored, _request(stored, grid, replicates, seed, study, same_study, False), cluster)
 
 
 def open(store: Location) -> xr.Dataset:
@@ -191,9 +189,7 @@ def finish(
     request = None
     if study is not None or retry_failed or not inspection.is_complete(files, stored):
         found = find_study(study, stored)
-        request = Request(
-            "resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed
-        )
+        request = Request("resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed)
     return _carry_out(files, stored, request, progress, where)
 
 

@@ -35,9 +35,7 @@ def find_study(given: StudyLike | None, stored: Manifest | None) -> tuple[Study,
     if given not in BUILT_IN:
         raise unknown("study", given, [*BUILT_IN, "FILE.py:NAME"])
     study = BUILT_IN[given]
-    return study, Parcel(
-        Identity(given, str(study.version), built_in=True), f"sweep.graphs.studies:{given.upper()}"
-    )
+    return study, Parcel(Identity(given, str(study.version), built_in=True), f"sweep.graphs.studies:{given.upper()}")
 
 
 def _load(place: str, name: str) -> Any:
@@ -47,7 +45,7 @@ def _load(place: str, name: str) -> Any:
         module = _run_file(Path(place).resolve()) if place.endswith(".py") else importlib.import_module(place)
     except Exception as error:
         raise InputError(f"cannot load {place}: {type(error).__name__}: {error}") from error
-    if not isinstance(getattr(module, name, None), Study | Callable):  # type: ignore[operator]
+    if not isinstance(getattr(module, name, None), Study | Callable):
         raise unknown(
             f"study in {place}:",
             name,

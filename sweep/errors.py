@@ -27,6 +27,7 @@ class RunError(SweepError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     choices = list(known)
-    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(name, choices, cutoff=0.5)
+    nearest = sorted(close, key=lambda choice: sorted(choice) != sorted(name))  # swapped letters first
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")

@@ -41,7 +41,7 @@ def exact_summary(n: Any, p: Any, alpha: float = 0.05) -> xr.Dataset:
     Variables: `rejection_rate` (among graphs where the statistic is defined) and `undefined_rate`;
     `bias`, `variance`, `mse` and `efficiency`.
 
-    >>> float(exact_summary(n=[5], p=[0.5])["mse"].sel(estimator="moment").item())
+    >>> round(exact_summary(n=[5], p=[0.5])["mse"].sel(estimator="moment").item(), 12)
     0.025
     """
     require_level(alpha)

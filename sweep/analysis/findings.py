@@ -27,7 +27,7 @@ def share(hits: xr.DataArray, among: xr.DataArray) -> tuple[int, int]:
 
 def furthest(fit: xr.Dataset, among: xr.DataArray) -> str:
     distance = abs(fit["rejection_rate"] - fit.attrs["alpha"]).where(among)
-    worst = fit.isel(distance.argmax(...))  # type: ignore[arg-type]
+    worst = fit.isel(distance.argmax(...))
     place = ", ".join(f"{dim} = {worst[dim].item()}" for dim in distance.dims)
     return f"{with_error(worst['rejection_rate'].item(), worst['rejection_rate_se'].item())} at {place}"
 

@@ -64,11 +64,7 @@ def latex(table: Table) -> str:
         r"\hline",
         r"\end{tabular}",
     ]
-    notes = (
-        ["", rf"{{\footnotesize {_one_line(' '.join(table.notes)).translate(_LATEX)}\par}}"]
-        if table.notes
-        else []
-    )
+    notes = ["", rf"{{\footnotesize {_one_line(' '.join(table.notes)).translate(_LATEX)}\par}}"] if table.notes else []
     return "\n".join([*lines, *notes]) + "\n"
 
 
@@ -80,9 +76,7 @@ def _csv_field(value: Any) -> Any:
 
 def comma_separated(table: Table) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(
-        map(_csv_field, row) for row in [table.header, *table.rows]
-    )
+    csv.writer(buffer, lineterminator="\n").writerows(map(_csv_field, row) for row in [table.header, *table.rows])
     return buffer.getvalue()
 
 

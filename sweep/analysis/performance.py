@@ -53,9 +53,7 @@ def performance_summary(
     """
     measures.require_level(alpha)
     if sum(choice is not None for choice in (output, interval, p_value)) > 1:
-        raise InputError(
-            "ask for one of output, interval and p_value at a time: each rests on its own replicates"
-        )
+        raise InputError("ask for one of output, interval and p_value at a time: each rests on its own replicates")
     true = None if truth is None else _truth(ds, truth)
     if p_value is not None:
         values = _output(ds, p_value)
@@ -64,24 +62,16 @@ def performance_summary(
         if true is None or len(interval) != 2:
             raise InputError("coverage needs an interval of two outputs, and the truth that it should cover")
         low, high = (_output(ds, name) for name in interval)
-        covered = _rate(
-            ds, "coverage", (low <= true) & (true <= high), low.notnull() & high.notnull(), 1 - alpha
-        )
+        covered = _rate(ds, "coverage", (low <= true) & (true <= high), low.notnull() & high.notnull(), 1 - alpha)
         return covered.assign_attrs(alpha=alpha)
     if isinstance(output, str):
         return _estimate(ds, _output(ds, output), true)
     dim = "output_name" if "output" in ds.coords else "output"
-    parts = [
-        _estimate(ds, _output(ds, name), true).expand_dims({dim: [name]}) for name in output or outputs(ds)
-    ]
-    return xr.concat(xr.broadcast(*parts, exclude=[dim]), dim, coords="minimal", compat="override").transpose(
-        ..., dim
-    )
+    parts = [_estimate(ds, _output(ds, name), true).expand_dims({dim: [name]}) for name in output or outputs(ds)]
+    return xr.concat(xr.broadcast(*parts, exclude=[dim]), dim, coords="minimal", compat="override").transpose(..., dim)
 
 
-def _counted(
-    ds: xr.Dataset, formulas: Callable[..., tuple[dict[str, Array], Array]], *inputs: object
-) -> xr.Dataset:
+def _counted(ds: xr.Dataset, formulas: Callable[..., tuple[dict[str, Array], Array]], *inputs: object) -> xr.Dataset:
     """`formulas` give their measures, and how many replicates those rest on."""
 
     def with_counts(failed: Array, finished: Array, planned: Array, *blocks: Array) -> dict[str, Array]:

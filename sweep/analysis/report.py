@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from importlib import resources
 
-import dask
 import jinja2
 import xarray as xr
 from matplotlib.figure import Figure
@@ -44,7 +43,7 @@ def summarise(ds: xr.Dataset, alpha: float) -> Results:
     tests = summaries.fit_summary(ds, alpha), summaries.binomial_summary(ds, alpha)
     estimates = summaries.mle_summary(ds), summaries.comparison_summary(ds), summaries.degree_summary(ds)
     # One at a time: together, the chunks that they share would wait in memory for the slowest.
-    return Results(*(dask.compute(summary)[0] for summary in [*tests, *estimates]))
+    return Results(*(summary.compute() for summary in [*tests, *estimates]))
 
 
 def png(figure: Figure | None) -> bytes:
@@ -109,18 +108,14 @@ def _shortened(table: Table) -> Table:
     return replace(table, rows=table.rows[:MOST_ROWS], notes=[note, *table.notes])
 
 
-def page(
-    title: str, ds: xr.Dataset, found: list[str], sections: list[Section], claims: Table | None = None
-) -> str:
+def page(title: str, ds: xr.Dataset, found: list[str], sections: list[Section], claims: Table | None = None) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "shortened": _shortened}
-    template = environment.from_string(
-        resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
+    grid = {dim: ", ".join(map(str, ds[dim].values.tolist())) for dim in ds["done"].dims if dim != "replicate"}
+    size = (
+        f"{counted(ds['done'].size // ds.sizes['replicate'], 'cell')} × {counted(ds.sizes['replicate'], 'replicate')}"
     )
-    grid = {
-        dim: ", ".join(map(str, ds[dim].values.tolist())) for dim in ds["done"].dims if dim != "replicate"
-    }
-    size = f"{counted(ds['done'].size // ds.sizes['replicate'], 'cell')} × {counted(ds.sizes['replicate'], 'replicate')}"
     return template.render(
         title=title, size=size, grid=grid, findings=found, claims=claims, sections=sections, **ds.attrs
     )

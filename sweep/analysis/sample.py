@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-import dask
+from dask.base import compute
 import numpy as np
 import xarray as xr
 from scipy import special
@@ -54,13 +54,9 @@ def cell_sample(cell: xr.Dataset, test: str) -> Sample:
         raise InputError(f"this plot shows one cell; select one value of {' and of '.join(open_dims)}")
     freedom = fit_freedom(cell) if test == "fit" else design(cell).binomial_freedom
     finished, planned = progress(cell)
-    tallied, finished = dask.compute(tallies(cell[name], freedom), finished)
-    place = [
-        dim for dim in ("n", "p", "m", *("p_method", "assumption") * (test == "fit")) if dim in cell.coords
-    ]
-    title = ", ".join(f"{dim} = {cell[dim].item()}" for dim in place) + ", binomial test" * (
-        test == "binomial"
-    )
+    tallied, finished = compute(tallies(cell[name], freedom), finished)
+    place = [dim for dim in ("n", "p", "m", *("p_method", "assumption") * (test == "fit")) if dim in cell.coords]
+    title = ", ".join(f"{dim} = {cell[dim].item()}" for dim in place) + ", binomial test" * (test == "binomial")
     values, counts = tallied.values.item()
     if not len(values):
         reason = "the statistic is undefined there" if finished.item() else "no replicate has finished"

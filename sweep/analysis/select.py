@@ -18,16 +18,12 @@ def _number(name: str, text: str) -> float:
 
 def _absent(name: str, text: str, values: Any, number: float) -> InputError:
     nearest = np.sort(values[np.argsort(np.abs(values - number), kind="stable")[:2]])
-    return InputError(
-        f"the store has no {name} = {text}; the nearest it has: {', '.join(map(str, nearest.tolist()))}"
-    )
+    return InputError(f"the store has no {name} = {text}; the nearest it has: {', '.join(map(str, nearest.tolist()))}")
 
 
 def _numeric_positions(name: str, values: Any, text: str) -> list[int]:
     low, colon, high = text.partition(":")
-    ends = (
-        (_number(name, low or "-inf"), _number(name, high or "inf")) if colon else (_number(name, text),) * 2
-    )
+    ends = (_number(name, low or "-inf"), _number(name, high or "inf")) if colon else (_number(name, text),) * 2
     found = np.flatnonzero((ends[0] <= values) & (values <= ends[1]))
     if not len(found):
         raise _absent(name, text, values, ends[0] if low else ends[1])
@@ -64,13 +60,7 @@ def select(ds: xr.Dataset, choices: Mapping[str, str]) -> xr.Dataset:
     for name, text in choices.items():
         if name not in ds.dims:
             raise unknown("coordinate", name, map(str, ds.dims))
-        positions[name] = (
-            _replicates(ds.sizes[name], text) if name == "replicate" else _positions(name, ds[name], text)
-        )
+        positions[name] = _replicates(ds.sizes[name], text) if name == "replicate" else _positions(name, ds[name], text)
     # Dask slices for free, but copies for a list.
-    runs = {
-        k: slice(v[0], v[-1] + 1)
-        for k, v in positions.items()
-        if isinstance(v, list) and v[-1] - v[0] < len(v)
-    }
+    runs = {k: slice(v[0], v[-1] + 1) for k, v in positions.items() if isinstance(v, list) and v[-1] - v[0] < len(v)}
     return ds.isel(positions | runs)

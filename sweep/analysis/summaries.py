@@ -27,9 +27,7 @@ class Design:
 
     @property
     def binomial_freedom(self) -> xr.DataArray:
-        each = np.vectorize(
-            lambda n, p: binomial_freedom(int(n), float(p), estimated=self.fixed_edges), [int]
-        )
+        each = np.vectorize(lambda n, p: binomial_freedom(int(n), float(p), estimated=self.fixed_edges), [int])
         freedom: xr.DataArray = xr.apply_ufunc(each, self.n, self.p)
         return freedom.where(freedom > 0)
 
@@ -40,9 +38,7 @@ def is_built_in(ds: xr.Dataset) -> bool:
 
 def design(ds: xr.Dataset, *needed: str) -> Design:
     if not isinstance(ds, xr.Dataset):
-        raise InputError(
-            f"a summary takes the Dataset from sweep.open or sweep.run, not a {type(ds).__name__}"
-        )
+        raise InputError(f"a summary takes the Dataset from sweep.open or sweep.run, not a {type(ds).__name__}")
     for name in ["done", *needed, "n", "m" if "m" in ds.coords else "p"]:
         if name not in ds.variables:
             raise InputError(
@@ -68,9 +64,7 @@ def tallies(statistic: xr.DataArray, freedom: xr.DataArray) -> xr.DataArray:
     return tally(statistic, resolution=15 + int(np.ceil(np.log2(widest / 2) / 2)))
 
 
-def _rejections(
-    rejected: Array, used: Array, finished: Array, planned: Array, alpha: Array
-) -> dict[str, Array]:
+def _rejections(rejected: Array, used: Array, finished: Array, planned: Array, alpha: Array) -> dict[str, Array]:
     rate = measures.proportion("rejection_rate", rejected, used, alpha)
     return rate | {"rejected": rejected} | measures.accounting(used, finished, planned)
 
@@ -87,7 +81,7 @@ def _distances(tallied: Array, freedom: Array) -> dict[str, Array]:
     for index in np.ndindex(tallied.shape):
         values, counts = tallied[index]
         if len(values):
-            a2, ks = distances(values, counts, freedom[index])
+            a2, ks = distances(values, counts, float(freedom[index]))
             found[:, *index] = a2, anderson_p_value(a2, counts.sum()), ks
     return dict(zip(("ad_statistic", "ad_p_value", "ks_distance"), found, strict=True))
 
@@ -149,9 +143,7 @@ def mle_summary(ds: xr.Dataset) -> xr.Dataset:
     shared = cells.p, bound, *progress(ds)
     mle = derive(_performance, moments(_estimators(ds)), *shared)
     moment = derive(_performance, moments(ds["edges"] / cells.pairs), *shared)
-    return _stack(
-        [mle, moment.drop_vars("assumption", errors="ignore").expand_dims(estimator=["moment"])], "estimator"
-    )
+    return _stack([mle, moment.drop_vars("assumption", errors="ignore").expand_dims(estimator=["moment"])], "estimator")
 
 
 def _difference(sums: Array, finished: Array, planned: Array) -> dict[str, Array]:
@@ -164,17 +156,13 @@ def comparison_summary(ds: xr.Dataset) -> xr.Dataset:
     The estimators share their graphs, so the standard error is that of paired differences.
     """
     cells, mle = design(ds, "p_mle", "edges", "assumption"), _estimators(ds)
-    estimates = {
-        str(name): mle.sel({"estimator": name}, drop=True) for name in sorted(mle["estimator"].values)
-    }
+    estimates = {str(name): mle.sel({"estimator": name}, drop=True) for name in sorted(mle["estimator"].values)}
     estimates["moment"] = (ds["edges"] / cells.pairs).drop_vars("assumption", errors="ignore")
     parts = []
     for first, second in itertools.combinations(estimates, 2):
         a, b = estimates[first], estimates[second]
         found = derive(_difference, moments((a - b) * (a + b - 2 * cells.p)), *progress(ds))
-        parts.append(
-            found.drop_vars("assumption", errors="ignore").expand_dims(comparison=[f"{first} - {second}"])
-        )
+        parts.append(found.drop_vars("assumption", errors="ignore").expand_dims(comparison=[f"{first} - {second}"]))
     return _stack(parts, "comparison")
 
 
@@ -196,9 +184,7 @@ def degree_summary(ds: xr.Dataset) -> xr.Dataset:
     n, p, spread = cells.n, cells.p, ds["degree_variance"]
     shift = (2 * ds["edges"] / n - (n - 1) * p) ** 2
     square, product = shift + spread, shift - spread / (n - 1)  # means of (xᵢ − μ)² and of (xᵢ − μ)(xⱼ − μ)
-    found = derive(
-        _degrees, *map(moments, (ds["edges"], square, product, square + product)), n, *progress(ds)
-    )
+    found = derive(_degrees, *map(moments, (ds["edges"], square, product, square + product)), n, *progress(ds))
     variance = (n - 1) * p * (1 - p) * ((n - 1) / (n + 1) if cells.fixed_edges else 1)
     correlation = (-1 if cells.fixed_edges else 1) / (n - 1)
     theory = {
@@ -207,6 +193,4 @@ def degree_summary(ds: xr.Dataset) -> xr.Dataset:
         "covariance": correlation * variance,
         "correlation": correlation,
     }
-    return found.assign(
-        {f"{name}_theory": value.broadcast_like(found["mean"]) for name, value in theory.items()}
-    )
+    return found.assign({f"{name}_theory": value.broadcast_like(found["mean"]) for name, value in theory.items()})

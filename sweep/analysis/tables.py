@@ -59,11 +59,7 @@ def _rounded(name: str, columns: dict[str, list[Any]]) -> list[str]:
     if f"{name}_se" in columns:
         texts = list(map(with_error, values, columns[f"{name}_se"]))
         marks = columns.get("off_nominal") if name in _RATES else None
-        return (
-            [text + ("*" if mark else " ") for text, mark in zip(texts, marks, strict=True)]
-            if marks
-            else texts
-        )
+        return [text + ("*" if mark else " ") for text, mark in zip(texts, marks, strict=True)] if marks else texts
     if name == "ad_p_value":
         return ["<0.0001" if value < 1e-4 else plain(value, 2) for value in values]
     return [plain(value, 3 if name in ("ad_statistic", "ks_distance") else 6) for value in values]
@@ -72,9 +68,7 @@ def _rounded(name: str, columns: dict[str, list[Any]]) -> list[str]:
 def _shown(summary: xr.Dataset) -> list[str]:
     names = [str(name) for name in summary.data_vars]
     idle = [name for name in ("undefined", "pending") if name in names and not summary[name].any()]
-    measured = [
-        name for name in names if not name.endswith(("_se", "_theory")) and name not in ("off_nominal", *idle)
-    ]
+    measured = [name for name in names if not name.endswith(("_se", "_theory")) and name not in ("off_nominal", *idle)]
     ordered = sorted(measured, key=lambda name: name in _COUNTS)
     return [shown for name in ordered for shown in (name, f"{name}_theory") if shown in names]
 
@@ -83,9 +77,7 @@ def caveats(summary: xr.Dataset) -> list[str]:
     """What a reader must be told, whatever the format."""
     notes = []
     if "pending" in summary.data_vars and summary["pending"].any():
-        notes.append(
-            "Partial: some replicates have not run, and each figure rests on the finished ones only."
-        )
+        notes.append("Partial: some replicates have not run, and each figure rests on the finished ones only.")
     if "failed" in summary.data_vars and summary["failed"].any():
         notes.append(f"Failed replicates are left out: up to {int(summary['failed'].max()):,} in a cell.")
     return notes
@@ -98,13 +90,9 @@ def _notes(summary: xr.Dataset, shown: list[str]) -> list[str]:
     if any(f"{name}_se" in summary for name in shown):
         notes.append("Monte Carlo standard errors are in brackets.")
     if "off_nominal" in summary and set(shown) & set(_RATES):
-        notes.append(
-            f"* marks a rate off its nominal level (exact binomial test at {OFF_NOMINAL_LEVEL:.0%})."
-        )
+        notes.append(f"* marks a rate off its nominal level (exact binomial test at {OFF_NOMINAL_LEVEL:.0%}).")
     if set(shown) & {"scale", "ks_distance"}:
-        notes.append(
-            "scale (mean statistic / df) and ks_distance are this project's measures, not the paper's."
-        )
+        notes.append("scale (mean statistic / df) and ks_distance are this project's measures, not the paper's.")
     if "replicates" in summary.data_vars and "replicates" not in shown:
         least, most = int(summary["replicates"].min()), int(summary["replicates"].max())
         notes.append(f"Each figure rests on {f'{least:,} to ' * (least < most)}{most:,} replicates.")
@@ -142,9 +130,7 @@ def pivot_table(summary: xr.Dataset, measure: str | None = None, *, rounded: boo
         rows = [(*map(str, label), *texts[i * width : (i + 1) * width]) for i, label in enumerate(labels)]
         return Table([*dims[:-1], *heads], rows, len(dims) - 1, [f"{measure}.", *_notes(summary, [measure])])
     rows = [
-        (name, *label, *columns[name][i * width : (i + 1) * width])
-        for name in names
-        for i, label in enumerate(labels)
+        (name, *label, *columns[name][i * width : (i + 1) * width]) for name in names for i, label in enumerate(labels)
     ]
     return Table(["measure", *dims[:-1], *heads], rows, len(dims), caveats(summary))
 
@@ -154,6 +140,4 @@ def stacked(tables: list[Table]) -> Table:
     labels = list(dict.fromkeys(name for table in tables for name in table.header[: table.labels]))
     header = list(dict.fromkeys([*labels, *(name for table in tables for name in table.header)]))
     records = [dict(zip(table.header, row, strict=True)) for table in tables for row in table.rows]
-    return Table(
-        header, [tuple(record.get(name, np.nan) for name in header) for record in records], len(labels), []
-    )
+    return Table(header, [tuple(record.get(name, np.nan) for name in header) for record in records], len(labels), [])

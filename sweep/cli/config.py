@@ -9,9 +9,7 @@ from sweep.cli.values import is_range, parse_values, spaced, stepped
 from sweep.errors import InputError, unknown
 
 _SETTINGS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(
-        ("store", "study", "scheduler", "cluster", "memory", "queue", "account", "interface"), (str,)
-    ),
+    **dict.fromkeys(("store", "study", "scheduler", "cluster", "memory", "queue", "account", "interface"), (str,)),
     **dict.fromkeys(("replicates", "seed", "workers", "jobs", "cores"), (int, float)),
     "walltime": (str, int),
     "grid": (dict,),
@@ -34,9 +32,7 @@ def _range(name: str, given: dict[str, Any]) -> list[Any]:
         return stepped(name, **numbers)
     if numbers.keys() == {"start", "stop", "count"} and scale in ("linear", "log"):
         return spaced(name, **numbers, log=scale == "log")
-    raise InputError(
-        f'the range of {name} needs start, stop and either step or count; with count, scale may be "log"'
-    )
+    raise InputError(f'the range of {name} needs start, stop and either step or count; with count, scale may be "log"')
 
 
 def _values(name: str, given: Any) -> list[Any]:
@@ -44,11 +40,7 @@ def _values(name: str, given: Any) -> list[Any]:
         return [value for item in given for value in _values(name, item)]
     if isinstance(given, dict):
         return _range(name, given)
-    return (
-        parse_values(name, given)
-        if isinstance(given, str) and (name in _SHORTHANDS or is_range(given))
-        else [given]
-    )
+    return parse_values(name, given) if isinstance(given, str) and (name in _SHORTHANDS or is_range(given)) else [given]
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -18,9 +18,7 @@ _EXACT = {"fit": ["rejection_rate", "undefined_rate"], "mle": ["bias", "variance
 @click.option("--p", required=True, metavar="VALUES", help="Edge probabilities.")
 @options.alpha
 @options.layout
-def exact(
-    name: str | None, n: str, p: str, alpha: float, form: str, pivot: bool, measure: str | None
-) -> None:
+def exact(name: str | None, n: str, p: str, alpha: float, form: str, pivot: bool, measure: str | None) -> None:
     """Print exact results for small graphs, with no Monte Carlo error. By default, both tables."""
     from sweep.analysis import formats, tables
     from sweep.analysis.exact import exact_summary
@@ -29,32 +27,21 @@ def exact(
     chosen = [names for key, names in _EXACT.items() if name in (None, key) and measure in (None, *names)]
     if not chosen:
         raise unknown("measure", str(measure), _EXACT[name] if name else map(str, summary.data_vars))
-    found = [
-        formats.tabulate(summary[names], form, pivot=pivot or bool(measure), measure=measure)
-        for names in chosen
-    ]
+    found = [formats.tabulate(summary[names], form, pivot=pivot or bool(measure), measure=measure) for names in chosen]
     found = [tables.stacked(found)] if form in formats.FULL_PRECISION else found
     click.echo("\n".join(map(formats.WRITERS[form], found)), nl=False)
 
 
 @click.command()
 @click.argument("file", type=Path)
-@click.option(
-    "--nodes", type=int, help="The true number of nodes, counting those that an edge list cannot show."
-)
+@click.option("--nodes", type=int, help="The true number of nodes, counting those that an edge list cannot show.")
 @click.option(
     "--format", "form", type=click.Choice(["edges", "matrix", "degrees", "mtx", "graphml", "gml", "pajek"]),
     help="What the file holds, if that is not clear from its name and shape.",
 )  # fmt: skip
-@click.option(
-    "--header/--no-header", default=None, help="Whether an edge list starts with column names, if unclear."
-)
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For the simulated graphs."
-)
-@click.option(
-    "--plot", is_flag=False, flag_value="", metavar="[FILE]", help="Draw observed against expected degrees."
-)
+@click.option("--header/--no-header", default=None, help="Whether an edge list starts with column names, if unclear.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the simulated graphs.")
+@click.option("--plot", is_flag=False, flag_value="", metavar="[FILE]", help="Draw observed against expected degrees.")
 @options.force
 @options.as_json
 def test(

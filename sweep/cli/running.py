@@ -47,9 +47,7 @@ def _settings(config: Path | None, given: dict[str, Any]) -> dict[str, Any]:
 @click.option("--n", metavar="VALUES", help="Numbers of nodes.")
 @click.option("--p", metavar="VALUES", help="Edge probabilities.")
 @click.option("--m", metavar="VALUES", help="Numbers of edges, for G(n, m).")
-@click.option(
-    "--grid", multiple=True, metavar="NAME=VALUES", help="A parameter of your own study. Repeat for each."
-)
+@click.option("--grid", multiple=True, metavar="NAME=VALUES", help="A parameter of your own study. Repeat for each.")
 @click.option("--replicates", type=options.count, metavar="COUNT", help="Replicates for each cell.")
 @click.option("--seed", type=int, help="[default: the store's, or 0]")
 @click.option("--config", type=Path, metavar="FILE", help="Take settings from a TOML file.")
@@ -65,9 +63,7 @@ def run(
     log:START:STOP:COUNT. Both ends are included.
     """
     settings = _settings(config, given)
-    values = settings["grid"] | {
-        k: parse_values(k, text) for k, text in assignments(grid, n=n, p=p, m=m).items()
-    }
+    values = settings["grid"] | {k: parse_values(k, text) for k, text in assignments(grid, n=n, p=p, m=m).items()}
     if "store" not in settings:
         raise InputError("say where to keep the results: sweep run STORE …")
     if not values:
@@ -76,24 +72,23 @@ def run(
         raise InputError("give the number of replicates for each cell with --replicates")
     from sweep import api
 
-    store, replicates, seed, study = (settings.get(name) for name in ("store", "replicates", "seed", "study"))
+    store, replicates, seed, study = (
+        settings["store"],
+        settings["replicates"],
+        settings.get("seed"),
+        settings.get("study"),
+    )
     where: Any = {name: settings.get(name) for name in _WHERE}
     if dry_run:
-        click.echo(
-            api.dry_run(store, values, replicates, seed=seed, study=study, same_study=same_study, **where)
-        )
+        click.echo(api.dry_run(store, values, replicates, seed=seed, study=study, same_study=same_study, **where))
         return 0
-    return int(
-        api.fill(store, values, replicates, seed, study, same_study, retry_failed, not quiet, where) > 0
-    )
+    return int(api.fill(store, values, replicates, seed, study, same_study, retry_failed, not quiet, where) > 0)
 
 
 @click.command()
 @options.store
 @_continuing
-def resume(
-    store: str, study: str | None, same_study: bool, retry_failed: bool, quiet: bool, **where: Any
-) -> int:
+def resume(store: str, study: str | None, same_study: bool, retry_failed: bool, quiet: bool, **where: Any) -> int:
     """Finish an interrupted sweep."""
     from sweep import api
 
@@ -101,9 +96,7 @@ def resume(
 
 
 @click.command()
-@click.option(
-    "--out", type=Path, default="outputs/paper", show_default=True, metavar="DIR", help="Where to write."
-)
+@click.option("--out", type=Path, default="outputs/paper", show_default=True, metavar="DIR", help="Where to write.")
 @click.option(
     "--replicates",
     type=options.count,
@@ -120,10 +113,6 @@ def paper(out: Path, replicates: int, **where: Any) -> None:
     for claim in reproduce(out, replicates, **where):
         click.echo(f"\n{claim.verdict:<11}{claim.paper}")
         click.echo(
-            textwrap.fill(
-                f"measured: {claim.measured}", 100, initial_indent=" " * 11, subsequent_indent=" " * 11
-            )
+            textwrap.fill(f"measured: {claim.measured}", 100, initial_indent=" " * 11, subsequent_indent=" " * 11)
         )
-    click.echo(
-        f"\nStandard errors are in brackets. Tables and figures are in {out}; start with {out / 'report.html'}"
-    )
+    click.echo(f"\nStandard errors are in brackets. Tables and figures are in {out}; start with {out / 'report.html'}")

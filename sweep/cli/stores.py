@@ -29,9 +29,7 @@ def status(store: str, as_json: bool) -> None:
     click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows))
     state = "complete" if found.complete else f"partial; finish it with: sweep resume {shlex.quote(store)}"
     click.echo(f"\nstudy       {found.study}, seed {found.seed}")
-    click.echo(
-        f"replicates  {found.done:,} of {found.total:,} done, {found.replicates:,} for each cell", nl=False
-    )
+    click.echo(f"replicates  {found.done:,} of {found.total:,} done, {found.replicates:,} for each cell", nl=False)
     click.echo(f", {found.failed:,} failed" if found.failed else "")
     click.echo(f"state       {f'a run is live: {found.run}' if found.live else f'no run is live; {state}'}")
     click.echo(f"on disk     {size(found.bytes)} in {counted(found.files, 'file')}")
@@ -74,9 +72,7 @@ def failures(store: str, as_json: bool) -> None:
         click.echo(json.dumps([asdict(failure) for failure in found]))
         return
     for failure in found:
-        *stack, last = (
-            failure.traceback or "no traceback was kept; sweep.replay raises it again"
-        ).splitlines()
+        *stack, last = (failure.traceback or "no traceback was kept; sweep.replay raises it again").splitlines()
         click.echo(f"{describe(failure.cell)}, replicate {failure.replicate}: {last}")
         if stack and tuple(stack) not in seen:  # each place in the code once
             seen.add(tuple(stack))

@@ -56,9 +56,7 @@ def _item(name: str, text: str) -> list[Value]:
     if match := _RANGE.fullmatch(text):
         start, stop, third = map(Decimal, match.groups()[1:])
         return (
-            spaced(name, start, stop, third, log=match[1] == "log")
-            if match[1]
-            else stepped(name, start, stop, third)
+            spaced(name, start, stop, third, log=match[1] == "log") if match[1] else stepped(name, start, stop, third)
         )
     if re.fullmatch(_NUMBER, text):
         return _typed([Decimal(text)], whole=_is_integer(Decimal(text)))

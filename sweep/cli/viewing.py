@@ -43,17 +43,12 @@ CELL_PLOTS = ["histogram", "qq", "cdf", "residuals"]
 _SHORTHANDS = ("n", "p", "m", "p_method", "assumption", "estimator")
 
 _query = options.together(
-    *(
-        click.option(f"--{name.replace('_', '-')}", metavar="VALUES", help=f"Select by {name}.")
-        for name in _SHORTHANDS
-    ),
+    *(click.option(f"--{name.replace('_', '-')}", metavar="VALUES", help=f"Select by {name}.") for name in _SHORTHANDS),
     click.option("--select", "--sel", multiple=True, metavar="NAME=VALUES", help="Select by any coordinate."),
     options.alpha,
     click.option("--output", metavar="NAMES", help="Your study's outputs to summarise. [default: all]"),
     click.option("--truth", metavar="NUMBER|NAME", help="The true value, or the parameter that holds it."),
-    click.option(
-        "--interval", metavar="LOW,HIGH", help="The outputs that bound an interval: gives coverage."
-    ),
+    click.option("--interval", metavar="LOW,HIGH", help="The outputs that bound an interval: gives coverage."),
     click.option("--p-value", metavar="NAME", help="The output that is a p-value: gives the rejection rate."),
     options.scheduler,
 )
@@ -100,7 +95,7 @@ def _summary(ds: xr.Dataset, name: str, query: dict[str, Any]) -> xr.Dataset:
     from sweep.analysis.select import select
 
     choices = _choices(query)
-    later = {
+    later: dict[str, str] = {
         dim: choices.pop(dim) for dim in ("estimator", "comparison") if dim in choices and dim not in ds.dims
     }
     ds = select(ds, choices)
@@ -145,13 +140,9 @@ def table(store: str, name: str | None, form: str, pivot: bool, measure: str | N
 @click.command()
 @options.store
 @click.argument("name", type=click.Choice([*SURFACES, *CELL_PLOTS]), metavar="NAME")
-@click.option(
-    "--out", "-o", type=Path, metavar="FILE", help="A .png, .svg or .pdf file. [default: STORE-NAME.png]"
-)
+@click.option("--out", "-o", type=Path, metavar="FILE", help="A .png, .svg or .pdf file. [default: STORE-NAME.png]")
 @options.force
-@click.option(
-    "--test", type=click.Choice(["fit", "binomial"]), default="fit", help="The statistic of a one-cell plot."
-)
+@click.option("--test", type=click.Choice(["fit", "binomial"]), default="fit", help="The statistic of a one-cell plot.")
 @_query
 def plot(store: str, name: str, out: Path | None, force: bool, test: str, **query: Any) -> None:
     """Draw a figure.

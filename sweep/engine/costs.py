@@ -39,4 +39,4 @@ class Costs:
         return seconds if seconds > 0 else self._typical
 
     def by_cell(self) -> NDArray[np.float64]:
-        return np.nan_to_num(self._seconds, nan=self._typical)
+        return np.where(self._seconds > 0, self._seconds, self._typical)

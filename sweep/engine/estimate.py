@@ -46,9 +46,7 @@ class Estimate:
 
 
 def _file_count(manifest: Manifest) -> int:
-    return (
-        (math.prod(manifest.tiling) + 1) * len(manifest.arrays) + 2 * len(metadata.coordinates(manifest)) + 5
-    )
+    return (math.prod(manifest.tiling) + 1) * len(manifest.arrays) + 2 * len(metadata.coordinates(manifest)) + 5
 
 
 def _byte_count(manifest: Manifest) -> int:

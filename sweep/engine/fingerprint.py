@@ -53,9 +53,7 @@ def _bytecode(code: types.CodeType) -> object:
 def _syntax(node: object) -> object:
     """A tree without docstrings or annotations, and without the empty fields that Python versions differ in."""
     if isinstance(node, list):
-        return [
-            _syntax(n) for n in node if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))
-        ]
+        return [_syntax(n) for n in node if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
     if not isinstance(node, ast.AST):
         return repr(node)
     fields = [(name, value) for name, value in ast.iter_fields(node) if name not in ("annotation", "returns")]
@@ -122,9 +120,7 @@ class _Walk:
             return self._function(value)
         if isinstance(value, type) and self.is_own(value.__module__):
             members = [
-                (k, v)
-                for k, v in sorted(vars(value).items())
-                if k[:2] != "__" or isinstance(v, types.FunctionType)
+                (k, v) for k, v in sorted(vars(value).items()) if k[:2] != "__" or isinstance(v, types.FunctionType)
             ]
             return self.describe((value.__bases__, tuple(members)))
         for wrapped in ("__wrapped__", "fget", "func", "pyfunc"):  # caches, Numba, properties, np.vectorize
@@ -137,9 +133,7 @@ class _Walk:
         if not isinstance(value, np.random.Generator | np.random.RandomState):
             with contextlib.suppress(TypeError, AttributeError):  # what cannot be pickled is refused later
                 recipe = value.__reduce_ex__(4)
-                return self.describe(
-                    tuple(list(part) if isinstance(part, Iterator) else part for part in recipe)
-                )
+                return self.describe(tuple(list(part) if isinstance(part, Iterator) else part for part in recipe))
         return type(value).__name__
 
     def _function(self, function: types.FunctionType) -> object:

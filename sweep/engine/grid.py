@@ -41,9 +41,7 @@ def _one_type(name: str, values: list[Value]) -> list[Value]:
     if kinds == {int, float}:
         return [float(value) for value in values]
     if len(kinds) > 1:
-        raise InputError(
-            f"the values of {name} mix {' and '.join(sorted(k.__name__ for k in kinds))}; use one type"
-        )
+        raise InputError(f"the values of {name} mix {' and '.join(sorted(k.__name__ for k in kinds))}; use one type")
     return values
 
 
@@ -80,9 +78,7 @@ def tidy(grid: Mapping[str, Any]) -> Grid:
 def union(stored: Grid, requested: Grid) -> Grid:
     """New values go last, so that nothing stored has to move."""
     if set(stored) != set(requested):
-        raise InputError(
-            f"the store's parameters are {', '.join(stored)}, not {', '.join(requested)}; use a new store"
-        )
+        raise InputError(f"the store's parameters are {', '.join(stored)}, not {', '.join(requested)}; use a new store")
     joined = {}
     for name, values in stored.items():
         joined[name] = list(dict.fromkeys(_one_type(name, values + requested[name])))
@@ -100,9 +96,7 @@ def check_names(parameters: Iterable[str], outputs: Outputs) -> None:
     for kind, names in [("parameter", parameters), ("output", outputs), ("dimension", dims)]:
         for name in names:
             if not isinstance(name, str) or not re.fullmatch(r"(?!__)\w[^/\\\x00-\x1f]{0,99}", name):
-                raise InputError(
-                    f"{name!r} cannot name a {kind}; start with a letter or digit, and use no slash"
-                )
+                raise InputError(f"{name!r} cannot name a {kind}; start with a letter or digit, and use no slash")
             if name.casefold() in taken:
                 raise InputError(f"the {kind} {name!r} clashes with {taken[name.casefold()]}; rename it")
             taken[name.casefold()] = f"the {kind} {name!r}"

@@ -59,9 +59,7 @@ class Caller:
     failed: int = 0
 
     def __post_init__(self) -> None:
-        self._shapes = {
-            name: tuple(map(len, dims.values())) for name, dims in self.outputs.items() if name != "failed"
-        }
+        self._shapes = {name: tuple(map(len, dims.values())) for name, dims in self.outputs.items() if name != "failed"}
         self._tracebacks: dict[object, str] = {}
 
     def batches(self, span: Span, cell: Cell) -> Iterator[Batch]:
@@ -83,9 +81,7 @@ class Caller:
         try:
             result = call(self.study, streams, cell, number, size)
             self._require_names(result)
-            values = {
-                name: _numbers(name, result[name], (size, *shape)) for name, shape in self._shapes.items()
-            }
+            values = {name: _numbers(name, result[name], (size, *shape)) for name, shape in self._shapes.items()}
             failed = False
         except (Exception, SystemExit) as error:
             self._note(error, cell, range(start, stop))
@@ -141,7 +137,7 @@ class Caller:
 
 def _one(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """One replicate's output. Most are plain numbers, which need no array to be made of them."""
-    plain = isinstance(value, _EXACT) or (isinstance(value, _INTEGERS) and abs(value) <= 2**53)
+    plain = isinstance(value, _EXACT) or (isinstance(value, _INTEGERS) and abs(int(value)) <= 2**53)
     return value if plain and not shape else _numbers(name, value, shape).copy()
 
 

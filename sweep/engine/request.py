@@ -47,16 +47,12 @@ def target(location: str, stored: Manifest | None, request: Request) -> Manifest
     """The union of the store and the request. A new study that declares no outputs has none yet."""
     identity = request.parcel.identity
     if stored is None:
-        new = Manifest(
-            identity, request.seed, request.grid, request.replicates, {}, (), "c.", [_record(request)]
-        )
+        new = Manifest(identity, request.seed, request.grid, request.replicates, {}, (), "c.", [_record(request)])
         outputs = declared_outputs(request.study)
         return with_outputs(new, request.study, outputs) if outputs else new
     require_same_study(location, stored.study, identity, vouched=request.same_study)
     if stored.seed != request.seed:
-        raise InputError(
-            f"{location} was made with seed {stored.seed}, not {request.seed}; use that, or a new store"
-        )
+        raise InputError(f"{location} was made with seed {stored.seed}, not {request.seed}; use that, or a new store")
     joined = grid.union(stored.grid, request.grid)
     if request.study.check:
         request.study.check(joined)
@@ -66,9 +62,7 @@ def target(location: str, stored: Manifest | None, request: Request) -> Manifest
 
 def with_outputs(manifest: Manifest, study: Study, outputs: Outputs) -> Manifest:
     grid.check_names(manifest.grid, outputs)
-    return layout.fitted(
-        replace(manifest, outputs=outputs | ({"failed": {}} if study.may_fail else {}), chunks=())
-    )
+    return layout.fitted(replace(manifest, outputs=outputs | ({"failed": {}} if study.may_fail else {}), chunks=()))
 
 
 def _record(request: Request) -> dict[str, Any]:

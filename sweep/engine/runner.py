@@ -85,9 +85,7 @@ def dry_run(files: Files, stored: Manifest | None, request: Request, cluster: Cl
             current.require_room(manifest)
     missing = np.full(manifest.shape[:-1], manifest.replicates)
     if stored:
-        missing[tuple(map(slice, stored.shape[:-1]))] -= done_by_cell(
-            files, stored, survey(files, stored).counts
-        )
+        missing[tuple(map(slice, stored.shape[:-1]))] -= done_by_cell(files, stored, survey(files, stored).counts)
     found = estimate.estimate(request.study, manifest, missing, current.costs(manifest, successes), cores)
     return replace(found, job_script=start.job_script(cluster))
 
@@ -96,9 +94,7 @@ def run(files: Files, stored: Manifest | None, request: Request, cluster: Cluste
     manifest, began = target(files.location, stored, request), time.monotonic()
     successes: list[Success] = []
     with _explained(files, request), orderly_termination(), contextlib.ExitStack() as stack:
-        current = _Run(
-            files, request, stack.enter_context(start.connected(cluster)), Progress(shown=progress), stack
-        )
+        current = _Run(files, request, stack.enter_context(start.connected(cluster)), Progress(shown=progress), stack)
         current.require_room(manifest)
         if stored is None and (request.study.may_fail or not manifest.outputs):
             manifest, successes = current.try_study(manifest)
@@ -126,9 +122,7 @@ def _keep(files: Files, manifest: Manifest, counts: ledger.Counts, successes: li
     for batch in (success.batch for success in successes):
         tile = manifest.tile_of(batch.index, batch.start)
         if tile == manifest.tile_of(batch.index, batch.stop - 1):
-            counts[tile] = pieces.commit(
-                files, manifest, tile, [], pieces.assemble(files, manifest, tile, [], [batch])
-            )
+            counts[tile] = pieces.commit(files, manifest, tile, [], pieces.assemble(files, manifest, tile, [], [batch]))
     return int(counts.sum()) if successes else 0
 
 
@@ -166,9 +160,7 @@ def _compute(
             f"{files.location}: {counted(missing.size, 'cell')} × {counted(manifest.replicates, 'replicate')}, "
             f"{missing.sum():,} to compute"
         )
-    plan = Plan(
-        study, manifest, costs, iter(tiles) if tiles else dearest_first(manifest, unfinished, costs), spans
-    )
+    plan = Plan(study, manifest, costs, iter(tiles) if tiles else dearest_first(manifest, unfinished, costs), spans)
     dispatcher = current.dispatcher
     dispatcher.brief(Briefing(current.request.parcel, files, manifest, held))
     check = functools.partial(try_study, dispatcher, study, manifest)
@@ -190,18 +182,14 @@ def _compute(
             "of memory; sweep.replay runs a replicate in your own process"
         )
     if tiles is None and (short := math.prod(manifest.shape) - int(counts.sum())):
-        raise RunError(
-            f"{counted(short, 'replicate')} vanished before reaching the store; resume computes them again"
-        )
+        raise RunError(f"{counted(short, 'replicate')} vanished before reaching the store; resume computes them again")
     return driver.computed
 
 
 @contextlib.contextmanager
 def _explained(files: Files, request: Request) -> Iterator[None]:
     """Say how to go on when a run is cut short."""
-    command = f"sweep resume {shlex.quote(files.location)}" + (
-        "" if request.parcel.identity.built_in else " --study …"
-    )
+    command = f"sweep resume {shlex.quote(files.location)}" + ("" if request.parcel.identity.built_in else " --study …")
     try:
         yield
     except (KeyboardInterrupt, SystemExit):

@@ -1,5 +1,6 @@
 """Getting a study to the workers, so that they run the very code that the driver identified."""
 
+import functools
 import io
 import marshal
 import pickle
@@ -28,19 +29,26 @@ class Parcel:
     def unpack(self) -> Study:
         sys.path += [path for path in self.paths if path not in sys.path]
         study: Study = (
-            pkgutil.resolve_name(self.content)
-            if isinstance(self.content, str)
-            else pickle.loads(self.content)
+            pkgutil.resolve_name(self.content) if isinstance(self.content, str) else pickle.loads(self.content)
         )
         return study
 
 
+_CACHED = type(functools.cache(abs))
+
+
+def _cached(function: Any, parameters: Any) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Keeps the file names in code, which cloudpickle drops, so that tracebacks say where they came from."""
+    """Keeps what cloudpickle cannot: the file names that tracebacks show, and functions under functools.cache."""
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, types.CodeType):
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, _CACHED):
+            return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
@@ -53,11 +61,7 @@ def pack(study: Study) -> Parcel:
     found = fingerprint(study.function, study.batch, declared_outputs(study))
     named = getattr(study.function, "func", study.function)
     name = study.name or str(getattr(named, "__name__", type(named).__name__))
-    identity = (
-        Identity(name, found.code, found.source)
-        if study.version is None
-        else Identity(name, str(study.version))
-    )
+    identity = Identity(name, found.code, found.source) if study.version is None else Identity(name, str(study.version))
     modules = [sys.modules[module] for module in found.modules - cloudpickle.list_registry_pickle_by_value()]
     content = io.BytesIO()
     for module in modules:

@@ -14,9 +14,7 @@ def _exit(number: int, frame: object) -> None:
 def orderly_termination() -> Iterator[None]:
     """Signals that the program already handles or ignores, as under nohup, are left alone."""
     in_main_thread = threading.current_thread() is threading.main_thread()
-    taken = [
-        s for s in (signal.SIGTERM, signal.SIGHUP) if in_main_thread and signal.getsignal(s) == signal.SIG_DFL
-    ]
+    taken = [s for s in (signal.SIGTERM, signal.SIGHUP) if in_main_thread and signal.getsignal(s) == signal.SIG_DFL]
     for number in taken:
         signal.signal(number, _exit)
     try:

@@ -70,9 +70,7 @@ def try_study(dispatcher: Dispatcher, study: Study, manifest: Manifest) -> list[
     while not dispatcher.slots:
         list(dispatcher.collect())
     began = time.monotonic()
-    while len(outcomes) < len(candidates) and (
-        len(outcomes) < LEAST_ATTEMPTS or time.monotonic() - began < PATIENCE
-    ):
+    while len(outcomes) < len(candidates) and (len(outcomes) < LEAST_ATTEMPTS or time.monotonic() - began < PATIENCE):
         for candidate in candidates[len(outcomes) : len(outcomes) + max(dispatcher.slots, 1)]:
             dispatcher.submit(len(outcomes), attempt, *candidate)
             outcomes.append("its worker died")

@@ -53,9 +53,7 @@ def _choices(degrees: Degrees) -> Iterator[tuple[Degrees, int, int, int]]:
 
 def require_countable(n: int) -> None:
     if n > MOST_NODES:
-        raise InputError(
-            f"exact results reach n = {MOST_NODES}, not {n}; simulate larger graphs with `sweep run`"
-        )
+        raise InputError(f"exact results reach n = {MOST_NODES}, not {n}; simulate larger graphs with `sweep run`")
 
 
 @functools.cache

@@ -60,12 +60,10 @@ def likely_nodes(connected: int, m: int) -> int:
     """The n at which G(n, m) is expected to have that many connected nodes."""
 
     def expected(n: int) -> float:
-        return (
-            -n * math.expm1(m * math.log1p(-(n - 1) / (pairs(n) - (m - 1) / 2))) if m <= pairs(n - 1) else n
-        )
+        return -n * math.expm1(m * math.log1p(-(n - 1) / (pairs(n) - (m - 1) / 2))) if m <= pairs(n - 1) else n
 
     return connected + max(
-        bisect.bisect(range(connected, 2 * m * m + connected), connected, key=expected) - 1, 0
+        bisect.bisect(range(connected, 2 * m * m + connected), float(connected), key=expected) - 1, 0
     )
 
 
@@ -110,9 +108,7 @@ def by_simulation(null: Null, observed: int, size: int, rng: np.random.Generator
         found = np.append(found, np.einsum("ij,ij->i", degrees, degrees, dtype=np.int64) // 2 - null.m)
     found = found[:size]
     # The observed graph counts as one more draw, which makes the level exact.
-    lower, upper = (
-        (1 + np.count_nonzero(beyond)) / (1 + size) for beyond in (found <= observed, found >= observed)
-    )
+    lower, upper = ((1 + np.count_nonzero(beyond)) / (1 + size) for beyond in (found <= observed, found >= observed))
     return Tails(float(lower), float(upper), float(found.mean()), size)
 
 

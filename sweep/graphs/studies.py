@@ -33,9 +33,7 @@ def _gnp(rng: np.random.Generator, size: int, n: int, p: float) -> Mapping[str, 
 def _gnm(rng: np.random.Generator, size: int, n: int, m: int) -> Mapping[str, Any]:
     from sweep.graphs import sampling, statistics
 
-    return statistics.measure(
-        sampling.draw_gnm(n, m, gnm_method(n, m), size, rng), m / pairs(n), estimated=True
-    )
+    return statistics.measure(sampling.draw_gnm(n, m, gnm_method(n, m), size, rng), m / pairs(n), estimated=True)
 
 
 def _seconds(n: int, sampling_nanoseconds: float) -> float:
@@ -64,9 +62,7 @@ def check_gnp_grid(grid: Grid) -> Grid:
     for p in grid["p"]:
         if isinstance(p, str | bool) or not 0 < p < 1:
             raise InputError(f"p must be strictly between 0 and 1, not {p!r}")
-    gnp_cost(
-        max(nodes), min(map(float, grid["p"]), key=lambda p: abs(p - 0.5))
-    )  # refuses a size past the limits
+    gnp_cost(max(nodes), min(map(float, grid["p"]), key=lambda p: abs(p - 0.5)))  # refuses a size past the limits
     return {"n": nodes, "p": grid["p"]}
 
 

@@ -41,15 +41,13 @@ def _with_igraph(content: bytes, form: str) -> Observed:
 
 def _parse(content: bytes, form: str | None, header: bool | None) -> Observed:
     # Bytes that are not UTF-8 can only be in names, and need only stay distinct.
-    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "backslashreplace").read()
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "backslashreplace").read().replace("\xa0", " ")
     if "\0" in text:
         raise InputError(
             "it is not UTF-8 text (it may be UTF-16, a spreadsheet or an archive); save it as UTF-8 or CSV"
         )
     signed = (
-        name
-        for name, sign in _SIGNATURES.items()
-        if re.search(sign, text[:20_000], re.IGNORECASE | re.MULTILINE)
+        name for name, sign in _SIGNATURES.items() if re.search(sign, text[:20_000], re.IGNORECASE | re.MULTILINE)
     )
     form = form or next(signed, None)
     if form == "mtx":
@@ -58,7 +56,9 @@ def _parse(content: bytes, form: str | None, header: bool | None) -> Observed:
         body = re.sub(r"\A\s*%+", "%%", text).rstrip() + "\n"
         return simple.from_matrix(mmread(io.BytesIO(body.encode()), spmatrix=False))
     if form in _SIGNATURES:
-        return _with_igraph(content if form == "graphml" else text.encode() + b"\n", str(form))
+        # A blank line would silently end a Pajek file.
+        lines = "".join(f"{line.strip()}\n" for line in text.split("\n") if line.strip())
+        return _with_igraph(content if form == "graphml" else lines.encode(), str(form))
     if text.lstrip().startswith(("<", "{")):
         raise InputError("it is XML or JSON, but not GraphML; export it as GraphML or as an edge list")
     from sweep.observed.tables import interpret
@@ -73,6 +73,4 @@ def read_graph(path: Path, form: str | None, header: bool | None) -> Observed:
         content = path.read_bytes()
         return _parse(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content, form, header)
     except (OSError, EOFError, zlib.error, ValueError) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or str(error).strip()}"
-        ) from error
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or str(error).strip()}") from error

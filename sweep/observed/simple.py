@@ -32,9 +32,7 @@ def from_edges(ends: Any, n: int, *, shows_isolated: bool, directed: bool, weigh
         ("ignored direction", directed),
         ("ignored weights and other edge data", weighted),
     ]
-    degrees = (
-        np.bincount(distinct // n, minlength=n) + np.bincount(distinct % n, minlength=n) if n else distinct
-    )
+    degrees = np.bincount(distinct // n, minlength=n) + np.bincount(distinct % n, minlength=n) if n else distinct
     return Observed(degrees, shows_isolated, [text for text, made in changes if made])
 
 
@@ -43,9 +41,7 @@ def from_matrix(matrix: Any) -> Observed:
     from scipy import sparse
 
     if matrix.shape[0] != matrix.shape[1]:
-        raise InputError(
-            f"an adjacency matrix is square, and this is {matrix.shape[0]:,} × {matrix.shape[1]:,}"
-        )
+        raise InputError(f"an adjacency matrix is square, and this is {matrix.shape[0]:,} × {matrix.shape[1]:,}")
     entries = sparse.csr_array(matrix, dtype=float, copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()
@@ -53,9 +49,7 @@ def from_matrix(matrix: Any) -> Observed:
         raise InputError("the adjacency matrix has missing values; write 0 where there is no edge")
     directed = (entries != entries.T).nnz > 0
     ends = np.column_stack((entries if directed else sparse.triu(entries)).nonzero())
-    return from_edges(
-        ends, matrix.shape[0], shows_isolated=True, directed=directed, weighted=(entries.data != 1).any()
-    )
+    return from_edges(ends, matrix.shape[0], shows_isolated=True, directed=directed, weighted=(entries.data != 1).any())
 
 
 def impossibility(values: NDArray[Any]) -> str | None:

@@ -4,8 +4,7 @@ Where two readings would give different graphs and nothing in the file decides, 
 """
 
 import re
-import unicodedata
-from decimal import Decimal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,14 +12,12 @@ import pandas as pd
 from sweep.errors import InputError
 from sweep.observed import simple
 from sweep.observed.rows import SPACE, Fields, is_number, numbers, read_rows, without_title
-from sweep.observed.simple import Integers, Observed
+from sweep.observed.simple import Observed
 
 _NODE = r"(?:node|vertex|id|name|n?id|user|person|actor|author|gene|protein|character|v)"
 _ENDS = [
     re.compile(rf"{_NODE}?(source|src|from|origin|ego|sender|start|tail){_NODE}*|{_NODE}(1|a|i|u)|u|i"),
-    re.compile(
-        rf"{_NODE}?(target|tgt|dst|dest|destination|to|alter|receiver|end|head){_NODE}*|{_NODE}(2|b|j|v)|v|j"
-    ),
+    re.compile(rf"{_NODE}?(target|tgt|dst|dest|destination|to|alter|receiver|end|head){_NODE}*|{_NODE}(2|b|j|v)|v|j"),
 ]
 _NOT_NODES = re.compile(
     r"|(edge|row)?(id|index|no|number)|edge|row|weights?|type|label|value|count|time(stamp)?|date|year"
@@ -46,48 +43,53 @@ def _named_ends(fields: Fields) -> tuple[int, list[int]] | None:
             ends, rest = [found[0], found[1]], fields[position + 1 :]
             again = np.isin(rest[:5000][:, ends], row[ends])
             explicit = min(len(names[i]) for i in ends) > 1 and not re.fullmatch(r"\w+[12]", names[ends[0]])
-            if (
-                explicit
-                or not (again.any() or re.fullmatch(r"\D+\d+", rest[0, ends[0]] if len(rest) else ""))
-            ) and (position == 0 or explicit or len(names[ends[0]]) > 2):
+            if (explicit or not (again.any() or re.fullmatch(r"\D+\d+", rest[0, ends[0]] if len(rest) else ""))) and (
+                position == 0 or explicit or len(names[ends[0]]) > 2
+            ):
                 return position, ends
     return None
 
 
-def _matrix(fields: Fields, form: str | None) -> Observed | None:
-    """A square of numbers, with or without labels above and beside it."""
+def _unlabelled(fields: Fields) -> Fields | None:
+    """A square table without the labels above and beside it, or None if it cannot be a matrix."""
     rows, columns = fields.shape
-    if rows == columns and fields[0, -1] == "" and (fields[0, :-1] == fields[1:, 0]).all():  # as R writes it
-        fields = np.vstack([np.roll(fields[0], 1), fields[1:]])
-    if abs(rows - columns) > 1 or min(rows, columns) < 3:
-        return None
-    labelled = (
-        rows == columns and (fields[0, 1:] == fields[1:, 0]).all() and len(set(fields[0, 1:])) == rows - 1
-    )
-    labelled = (
-        labelled
-        and (not is_number(fields[0, 0]) or rows > 3)
-        and (fields[0, 0] != fields[1, 1] or not fields[0, 0])
-    )
-    body = fields[labelled or rows > columns :, labelled or columns > rows :]
-    values = numbers(np.where(body == "", "0", body)) if labelled or (body != "").all() else None
-    if values is None:
-        if form == "matrix" or numbers(fields[1:, 1:]) is None or rows <= _WIDEST_EDGE_LIST:
-            return None
-        raise InputError("it looks like an adjacency matrix, but its rows and columns have different labels")
     if rows != columns:
-        labels = fields[0] if rows > columns else fields[:, 0]
-        if len(set(labels)) < len(labels):
+        labels, body = (fields[0], fields[1:]) if rows > columns else (fields[:, 0], fields[:, 1:])
+        return body if len(set(labels)) == len(labels) else None
+    beside = [label.casefold() for label in fields[1:, 0]]
+    for above in (fields[0, 1:], fields[0, :-1]):  # R leaves out the corner
+        column = {label.casefold(): position for position, label in enumerate(above)}
+        if (
+            len(column) == len(beside)
+            and column.keys() == set(beside)
+            and (rows > 3 or not all(map(is_number, fields[0])))
+        ):
+            body = fields[1:, 1:][:, [column[label] for label in beside]]
+            return np.where(body == "", "0", body)
+    return fields
+
+
+def _matrix(fields: Fields, form: str | None) -> Observed | None:
+    rows, columns = fields.shape
+    if (
+        (form is None and _named_ends(fields))
+        or abs(rows - columns) > 1
+        or min(rows, columns) < 3
+        or (body := _unlabelled(fields)) is None
+    ):
+        return None
+    certain = form == "matrix" or len(body) > _WIDEST_EDGE_LIST or len(body) < rows == columns
+    if (values := numbers(body)) is None:
+        if not certain:
             return None
-    convincing = (
-        np.isin(values, (0, 1)).all() or not values.diagonal().any() or len(values) > _WIDEST_EDGE_LIST
-    )
-    if form == "matrix" or (convincing and (values == 0).any()) or (labelled and not is_number(fields[0, 0])):
-        return simple.from_matrix(values)
-    if rows == columns and is_number(fields[0, 0]) and (values == values.T).all():
+        wrong = next(field for field in body.ravel() if not is_number(field))
         raise InputError(
-            "it could be an adjacency matrix or weighted edges; say which with --format matrix or edges"
+            f"it is square like an adjacency matrix, but {wrong!r} is neither a number nor a label of both a row and a column"
         )
+    if certain or np.isin(values, (0, 1)).all() or not values.diagonal().any():
+        return simple.from_matrix(values)
+    if rows == columns and (values == values.T).all():
+        raise InputError("it could be an adjacency matrix or weighted edges; say which with --format matrix or edges")
     return None
 
 
@@ -102,47 +104,24 @@ def _degree_list(fields: Fields, form: str | None) -> Observed | None:
     column = body[:, named[0] if named else -1]
     if (values := numbers(column)) is None:
         wrong = next(field for field in column if not is_number(field))
-        raise InputError(
-            f"it looks like a list of degrees, but has {wrong!r}; an edge list needs two columns"
-        )
-    if named and (
-        tally := [i for i, name in enumerate(names) if name in ("count", "frequency", "freq", "nodes", "n")]
-    ):
-        if (counts := numbers(body[:, tally[0]])) is None or not np.isin(
-            counts, np.clip(counts.round(), 0, 1e7)
-        ).all():
+        raise InputError(f"it looks like a list of degrees, but {wrong!r} is not a number")
+    if named and (tally := [i for i, name in enumerate(names) if name in ("count", "frequency", "freq", "nodes", "n")]):
+        if (counts := numbers(body[:, tally[0]])) is None or not np.isin(counts, np.clip(counts.round(), 0, 1e7)).all():
             raise InputError(f"its column {fields[0, tally[0]]!r} should count the nodes of each degree")
         values = np.repeat(values, counts.astype(int))
     return simple.from_degrees(values)
 
 
-def _canonical(name: str) -> str:
-    """One spelling for each node: 100000, 100000.0 and 1e+05 are the same."""
-    if name.isdecimal():
-        return name
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d?", name) and Decimal(name) == int(Decimal(name)):
-        return str(int(Decimal(name)))
-    return name
-
-
-def _number_nodes(ends: Fields) -> tuple[Integers, Fields]:
-    codes, spellings = pd.factorize(ends.ravel())
-    merged, names = pd.factorize(np.array([_canonical(name) for name in spellings], object))
-    return merged[codes].reshape(-1, 2), names
-
-
 def _has_header(fields: Fields) -> bool:
     first, rest = fields[0], fields[1:]
     numeric = [all(map(is_number, column[column != ""])) and (column != "").any() for column in rest[:200].T]
-    words_above_numbers = [
-        below and not is_number(field) for field, below in zip(first, numeric, strict=True)
-    ]
-    if all(words_above_numbers[:2]) or any(words_above_numbers[2:]) or first[0] == "":
+    words_above_numbers = [below and not is_number(field) for field, below in zip(first, numeric, strict=True)]
+    if all(words_above_numbers[:2]) or any(words_above_numbers[2:]) or (first[0] == "" and len(first) > 2):
         return len(rest) > 0
     if all(map(is_number, first[:2])):
-        sizes, later = [float(field.replace(",", ".")) for field in first if field], set(rest[:, :2].ravel())
-        if not (sizes[-1] == len(rest) and sizes[0] >= len(later) and first[len(sizes) - 1] not in later):
+        # "34 78" may give the numbers of nodes and of edges.
+        count, later = str(len(rest)), set(rest[:, :2].ravel())
+        if not (count in first[1:3] and count not in later and first[0].isdecimal() and int(first[0]) >= len(later)):
             return False
     elif any((rest[:, :2] == name).any() for name in first[:2]):
         return False
@@ -152,9 +131,7 @@ def _has_header(fields: Fields) -> bool:
 
 
 def _counts_rows(column: Fields) -> bool:
-    values = (
-        numbers(column) if len(column) > 5 and column[0] in ("0", "1") and column[5] in ("5", "6") else None
-    )
+    values = numbers(column) if len(column) > 5 and column[0] in ("0", "1") and column[5] in ("5", "6") else None
     return values is not None and bool((np.diff(values) == 1).all())
 
 
@@ -164,9 +141,7 @@ def _require_plain_edges(body: Fields, separator: str) -> None:
     if separator == SPACE and body.shape[1] > 2 and not all(map(is_number, set(body[:, 2]) - {""})):
         odd = next(row for row in body if row[2] and not is_number(row[2]))
         if not all(map(is_number, odd[:2])):
-            raise InputError(
-                f"in {_show(odd)} spaces may be inside names; separate the columns with commas or tabs"
-            )
+            raise InputError(f"in {_show(odd)} spaces may be inside names; separate the columns with commas or tabs")
     if filled.min() < filled.max() and all(
         field.isdecimal() or not is_number(field) for field in set(body[:, 2]) - {""}
     ):
@@ -174,27 +149,19 @@ def _require_plain_edges(body: Fields, separator: str) -> None:
             f"rows such as {_show(body[filled.argmin()])} and {_show(body[filled.argmax()])} differ in length, as in "
             "an adjacency list; if each row is one edge, pass --format edges"
         )
-    if body.shape[1] > _WIDEST_EDGE_LIST:
-        raise InputError(
-            f"its {len(body):,} × {body.shape[1]:,} table is not square; if rows are edges, pass --format edges"
-        )
     numbered = _counts_rows(body[:, 0])
     if numbered and body.shape[1] > 2 and len(set(body[:, 2])) > 1 and set(body[:, 2]) & set(body[:, 1]):
         raise InputError(
             "its first column may number the rows; add a header with source and target, or pass --format edges"
         )
-    listed = numbered or (
-        is_number(body[0, 1]) and not is_number(body[0, 0]) and len(set(body[:, 0])) == len(body)
-    )
+    listed = numbered or (is_number(body[0, 1]) and not is_number(body[0, 0]) and len(set(body[:, 0])) == len(body))
     if (
         listed
         and body.shape[1] == 2
         and (values := numbers(body[:, 1])) is not None
         and not simple.impossibility(values)
     ):
-        raise InputError(
-            "it could be edges, or each node with its degree; say which with --format edges or degrees"
-        )
+        raise InputError("it could be edges, or each node with its degree; say which with --format edges or degrees")
 
 
 def _require_like_names(names: Fields) -> None:
@@ -202,12 +169,10 @@ def _require_like_names(names: Fields) -> None:
     words = [name for name in names if not name.isdecimal()]
     if fractions := [name for name in words if is_number(name) and not name.lstrip("+-").isdecimal()]:
         raise InputError(
-            f"{fractions[0]!r} is where a node should be; name the columns source and target in a header"
+            f"{fractions[0]!r} is where a node should be; write node numbers as plain integers, or pass --format edges"
         )
     if 0 < len(words := [name for name in words if not is_number(name)]) <= min(4, len(names) // 3):
-        raise InputError(
-            f"{words[0]!r} is the odd one among numbered nodes; remove its row, or pass --format edges"
-        )
+        raise InputError(f"{words[0]!r} is the odd one among numbered nodes; remove its row, or pass --format edges")
 
 
 def _edge_list(fields: Fields, separator: str, form: str | None, header: bool | None) -> Observed:
@@ -216,6 +181,11 @@ def _edge_list(fields: Fields, separator: str, form: str | None, header: bool | 
         fields, columns, header = fields[named[0] :], named[1], True
     elif fields.shape[1] < 2:
         raise InputError("an edge list needs two columns")
+    elif form is None and fields.shape[1] > _WIDEST_EDGE_LIST:
+        raise InputError(
+            f"its {len(fields):,} × {fields.shape[1]:,} table is not square like an adjacency matrix, and has no columns "
+            "named source and target; if each row is an edge, pass --format edges"
+        )
     else:
         header = _has_header(fields) if header is None else header
         free = [i for i, name in enumerate(_plain(fields[0])) if not (header and _NOT_NODES.fullmatch(name))]
@@ -225,12 +195,10 @@ def _edge_list(fields: Fields, separator: str, form: str | None, header: bool | 
         body = body[(body[:, columns] != fields[0, columns]).any(axis=1)]  # files joined end to end repeat it
         body = _under_header(fields[0], body, separator)
     if (lacking := (body[:, columns] == "").any(axis=1)).any():
-        raise InputError(
-            f"the row {_show(body[lacking][0])} has only one node; count isolated nodes with --nodes"
-        )
+        raise InputError(f"the row {_show(body[lacking][0])} has only one node; count isolated nodes with --nodes")
     if form is None and not header:
         _require_plain_edges(body, separator)
-    ends, names = _number_nodes(body[:, columns])
+    ends, names = pd.factorize(body[:, columns].ravel())
     if form is None:
         _require_like_names(names)
     weighted = np.count_nonzero((body != "").any(axis=0)) > 2
@@ -256,8 +224,8 @@ def interpret(text: str, form: str | None, header: bool | None) -> Observed:
     untitled = without_title(fields)
     found = None
     if form in (None, "degrees"):
-        titles = [i for i, row in enumerate(fields[:10]) if {"degree", "degrees", "deg"} & set(_plain(row))]
-        below = fields[titles[-1] :] if titles else untitled
+        headers = [i for i, row in enumerate(fields[:10]) if {"degree", "degrees", "deg"} & set(_plain(row))]
+        below = fields[headers[-1] :] if headers else untitled
         found = _degree_list(
             below if np.count_nonzero(below[0] != "") >= untitled.shape[1] == below.shape[1] else untitled,
             form,
@@ -268,4 +236,8 @@ def interpret(text: str, form: str | None, header: bool | None) -> Observed:
             raise InputError(
                 f"an adjacency matrix is a square of numbers, and this table is {' × '.join(map(str, untitled.shape))}"
             )
-    return found or _edge_list(fields if _named_ends(fields) else untitled, separator, form, header)
+    if found is None and _named_ends(fields):
+        return _edge_list(fields, separator, form, header)
+    found = found or _edge_list(untitled, separator, form, header)
+    titles = [f"took {_show(row)} for a title" for row in fields[: len(fields) - len(untitled)]]
+    return replace(found, changes=[*titles[:3], *found.changes])

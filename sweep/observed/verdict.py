@@ -30,9 +30,7 @@ class GraphTest:
     expected_variance: float
     simulations: int  # behind the p-value; 0 if it comes from exact moments
     isolated_known: bool
-    nodes_assumed: (
-        int  # by the estimates and the χ² tests: with the isolated nodes that an edge list likely hides
-    )
+    nodes_assumed: int  # by the estimates and the χ² tests: with the isolated nodes that an edge list likely hides
     p_estimates: dict[str, float]
     chi_square: dict[str, dict[str, float] | None]  # statistic, df and p_value of each of the paper's tests
     changes: list[str]  # what was done to make the graph simple
@@ -44,11 +42,7 @@ class GraphTest:
     def __str__(self) -> str:
         rejected = f"the degrees are too {self.direction} for an Erdős–Rényi graph"
         verdict = rejected if self.p_value <= 0.05 else "the degrees are consistent with an Erdős–Rényi graph"
-        basis = (
-            f"{self.simulations:,} simulated G(n, m) graphs"
-            if self.simulations
-            else "the exact moments of G(n, m)"
-        )
+        basis = f"{self.simulations:,} simulated G(n, m) graphs" if self.simulations else "the exact moments of G(n, m)"
         rows = {
             "nodes": f"{self.nodes:,}"
             + ("" if self.isolated_known else " seen; isolated ones are allowed for (--nodes)"),
@@ -60,9 +54,7 @@ class GraphTest:
         for name, test in self.chi_square.items():
             told = test and f"{test['statistic']:.6g} on {test['df']:,} df, {_p(test['p_value'])}"
             rows[f"χ², {name}"] = told or "undefined: too few categories"
-        hidden = f" They and the estimates assume {self.nodes_assumed:,} nodes." * (
-            self.nodes_assumed != self.nodes
-        )
+        hidden = f" They and the estimates assume {self.nodes_assumed:,} nodes." * (self.nodes_assumed != self.nodes)
         return "\n".join(
             [
                 f"{_p(self.p_value)} (two-sided): at the 5% level, {verdict}.",
@@ -127,11 +119,7 @@ def test_graph(
     >>> test_graph([9, 1, 1, 1, 1, 1, 1, 1, 1, 1]).direction
     'uneven'
     """
-    read = (
-        read_graph(Path(graph), format, header)
-        if isinstance(graph, str | os.PathLike)
-        else from_object(graph)
-    )
+    read = read_graph(Path(graph), format, header) if isinstance(graph, str | os.PathLike) else from_object(graph)
     read = read if nodes is None else _with_stated_nodes(read, nodes)
     n, m, connected = len(read.degrees), int(read.degrees.sum()) // 2, int(np.count_nonzero(read.degrees))
     _require_testable(n if read.shows_isolated else connected, m, nodes_known=read.shows_isolated)

@@ -94,11 +94,7 @@ def rule_of_thumb(fit: xr.Dataset) -> Claim:
 
 
 def improvement(fit: xr.Dataset) -> Claim:
-    typical = (
-        fit[["ad_statistic", "ks_distance"]]
-        .median(["p", "p_method", "assumption"])
-        .sel({"n": [10, 100, 1000]})
-    )
+    typical = fit[["ad_statistic", "ks_distance"]].median(["p", "p_method", "assumption"]).sel({"n": [10, 100, 1000]})
     a2, ks = typical["ad_statistic"].values, typical["ks_distance"].values
     return Claim(
         "Anderson–Darling and the CDFs show a better fit as n grows",
@@ -110,9 +106,7 @@ def improvement(fit: xr.Dataset) -> Claim:
 
 def scaling(fit: xr.Dataset) -> Claim:
     miss = abs(fit["scale"].sel({"p_method": "estimated"}) - 1)
-    nearer = miss.sel({"assumption": "dependence"}, drop=True) < miss.sel(
-        {"assumption": "independence"}, drop=True
-    )
+    nearer = miss.sel({"assumption": "dependence"}, drop=True) < miss.sel({"assumption": "independence"}, drop=True)
     return Claim(
         "Scaling is mostly a little better under dependence",
         f"by our measure (mean statistic / df) with estimated p, in {int(nearer.sum())} of {nearer.size} cells; "
@@ -122,9 +116,7 @@ def scaling(fit: xr.Dataset) -> Claim:
 
 
 def small_n_estimates(exact: xr.Dataset) -> Claim:
-    dependent, independent = (
-        exact.sel({"estimator": name}, drop=True) for name in ("dependence", "independence")
-    )
+    dependent, independent = (exact.sel({"estimator": name}, drop=True) for name in ("dependence", "independence"))
     less_biased, biased = share(abs(dependent["bias"]) < abs(independent["bias"]), independent["bias"] != 0)
     closer, cells = share(dependent["mse"] < independent["mse"], independent["mse"].notnull())
     wins = [less_biased > biased / 2, closer > cells / 2]

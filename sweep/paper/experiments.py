@@ -37,9 +37,7 @@ def _require_own_folder(out: Path) -> None:
     ours = claims.is_file() and claims.read_bytes().startswith(f"# {TITLE}".encode())
     taken = [name for name in ("claims.md", "report.html", "tables", "figures") if (out / name).exists()]
     if taken and not ours:
-        raise InputError(
-            f"{out / taken[0]} was not written by `sweep paper`; choose another folder with --out"
-        )
+        raise InputError(f"{out / taken[0]} was not written by `sweep paper`; choose another folder with --out")
 
 
 def _sweep(store: Path, grid: dict[str, list[float]], replicates: int, where: ClusterOptions) -> xr.Dataset:
@@ -49,9 +47,7 @@ def _sweep(store: Path, grid: dict[str, list[float]], replicates: int, where: Cl
 
 def _tables(results: report.Results, binomial: xr.Dataset, exact: xr.Dataset) -> dict[str, str]:
     def pivots(summary: xr.Dataset, *measures: str) -> str:
-        parts = (
-            f"## {name}\n\n{formats.markdown(pivot_table(summary, name, rounded=True))}" for name in measures
-        )
+        parts = (f"## {name}\n\n{formats.markdown(pivot_table(summary, name, rounded=True))}" for name in measures)
         return "\n".join(parts)
 
     tables = {
@@ -87,22 +83,15 @@ def reproduce(out: Path, replicates: int, **where: Unpack[ClusterOptions]) -> li
         report.Section(
             "The binomial test at n = 61, p = 0.1",
             "The paper's first experiment. The histogram looks right, but the upper tail is too heavy.",
-            {
-                f"binomial-{name}": report.png(draw(sample).get_figure(root=True))
-                for name, draw in drawings.items()
-            },
+            {f"binomial-{name}": report.png(draw(sample).get_figure(root=True)) for name, draw in drawings.items()},
             {"binomial test": long_table(binomial, rounded=True)},
         )
     )
-    verdicts = Table(
-        ["The paper says", "Measured", "Verdict"], list(claims), 3, ["Standard errors are in brackets."]
-    )
+    verdicts = Table(["The paper says", "Measured", "Verdict"], list(claims), 3, ["Standard errors are in brackets."])
     found = list(findings.general(results.fit, results.binomial, results.mle, results.comparison))
     written = {"claims.md": f"# {TITLE}\n\n{formats.markdown(verdicts)}".encode()}
     written |= {f"tables/{name}": text.encode() for name, text in _tables(results, binomial, exact).items()}
-    written |= {
-        f"figures/{name}.png": image for section in sections for name, image in section.images.items()
-    }
+    written |= {f"figures/{name}.png": image for section in sections for name, image in section.images.items()}
     written["report.html"] = report.page(TITLE, ds, found, sections, verdicts).encode()
     folder = locate(out)
     for name, content in written.items():

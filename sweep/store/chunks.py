@@ -65,9 +65,7 @@ def read_chunk(files: Files, manifest: Manifest, name: str, tile: Tile) -> Array
     return chunk
 
 
-def write_tile(
-    files: Files, manifest: Manifest, tile: Tile, contents: Contents, *, durable: bool = False
-) -> None:
+def write_tile(files: Files, manifest: Manifest, tile: Tile, contents: Contents, *, durable: bool = False) -> None:
     """Values first and `done` last, so that a kill between them claims nothing."""
     for name in manifest.arrays:
         data = blosc.compress(contents[name], b"lz4", 1, blosc.SHUFFLE)
@@ -82,9 +80,11 @@ def delete_tile(files: Files, manifest: Manifest, tile: Tile) -> None:
 
 def read_contents(files: Files, manifest: Manifest, region: Region) -> Contents:
     done = read_region(files, manifest, "done", region)
-    return {name: read_finished(files, manifest, name, region, done) for name in manifest.outputs} | {
-        "done": done
-    }
+    return {name: read_finished(files, manifest, name, region, done) for name in manifest.outputs} | {"done": done}
+
+
+def _across_labels(region: list[slice]) -> Any:
+    return (*region[:-1], ..., region[-1])
 
 
 def read_region(files: Files, manifest: Manifest, name: str, region: Region) -> Array:
@@ -99,11 +99,11 @@ def read_region(files: Files, manifest: Manifest, name: str, region: Region) -> 
             low, high = max(part.start, t * size), min(part.stop, (t + 1) * size)
             inside.append(slice(low - t * size, high - t * size))
             target.append(slice(low - part.start, high - part.start))
-        overlap = chunk[(*inside[:-1], ..., inside[-1])]
+        overlap = chunk[_across_labels(inside)]
         if overlap.shape == shape:
             return overlap
         gathered = blank(name, shape) if gathered is None else gathered
-        gathered[(*target[:-1], ..., target[-1])] = overlap
+        gathered[_across_labels(target)] = overlap
     return blank(name, shape) if gathered is None else gathered
 
 
@@ -114,11 +114,10 @@ def read_finished(files: Files, manifest: Manifest, name: str, region: Region, d
     values = read_region(files, manifest, name, region)
     # Places are written whole, so the first of an output's own positions speaks for the others.
     own = len(manifest.labels(name))
-    unwritten = values[(..., *[0] * own, slice(None))].view(np.int64) == _BLANK_BITS
+    first: Any = (..., *[0] * own, slice(None))
+    unwritten = values[first].view(np.int64) == _BLANK_BITS
     if (lost := unwritten & done).any():
-        *index, replicate = (
-            int(part.start + i) for part, i in zip(region, np.argwhere(lost)[0], strict=True)
-        )
+        *index, replicate = (int(part.start + i) for part, i in zip(region, np.argwhere(lost)[0], strict=True))
         tile = manifest.tile_of(tuple(index), replicate)
         key = manifest.key(name, tile)
         problem = "is missing" if files.stamp(key) is None else "lacks values that were finished"

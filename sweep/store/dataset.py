@@ -37,9 +37,7 @@ class _Reader:
         """A store can grow, and take other chunks, while a Dataset of it is still in use."""
         current = _manifest_at(self.files, self.files.stamp(COPIES[0]))
         if current.runs[0] != self.opened.runs[0]:
-            raise InputError(
-                f"the store at {self.files.location} has been replaced since it was opened; open it again"
-            )
+            raise InputError(f"the store at {self.files.location} has been replaced since it was opened; open it again")
         return current
 
 
@@ -57,9 +55,7 @@ def _read_values(done: Array, reader: _Reader, name: str, block_id: tuple[int, .
 def open_dataset(files: Files) -> xr.Dataset:
     manifest = load(files)
     recorded = ledger.read(files, manifest)
-    reader = _Reader(
-        files, manifest, ledger.empty(manifest) if recorded is None else recorded, uuid.uuid4().hex
-    )
+    reader = _Reader(files, manifest, ledger.empty(manifest) if recorded is None else recorded, uuid.uuid4().hex)
     chunks = da.core.normalize_chunks(manifest.chunks, manifest.shape)
     done = da.map_blocks(_read_done, reader, chunks=chunks, meta=np.empty((0,) * len(chunks), bool))
     variables: dict[str, Any] = {}
@@ -68,9 +64,7 @@ def open_dataset(files: Files) -> xr.Dataset:
         own = [(len(labels),) for labels in manifest.labels(name).values()]
         widened = done[(..., *[None] * len(own), slice(None))]
         meta = np.empty((0,) * widened.ndim)
-        values = da.map_blocks(
-            _read_values, widened, reader, name, chunks=(*chunks[:-1], *own, chunks[-1]), meta=meta
-        )
+        values = da.map_blocks(_read_values, widened, reader, name, chunks=(*chunks[:-1], *own, chunks[-1]), meta=meta)
         variables[name] = (manifest.dims(name), values)
     variables["done"] = (manifest.dims("done"), done)
     coordinates = metadata.coordinates(manifest) | {"replicate": pd.RangeIndex(manifest.replicates)}

@@ -34,9 +34,7 @@ def record(files: Files, manifest: Manifest, failures: list[Failure]) -> None:
 def _tracebacks(files: Files) -> dict[tuple[object, ...], str]:
     found = {}
     for name in sorted(files.names(FOLDER)):
-        with contextlib.suppress(
-            gzip.BadGzipFile, zlib.error, EOFError, ValueError
-        ):  # `failed` still counts them
+        with contextlib.suppress(gzip.BadGzipFile, zlib.error, EOFError, ValueError):  # `failed` still counts them
             for entry in json.loads(gzip.decompress(files.read(f"{FOLDER}/{name}") or b"")):
                 found[*entry["cell"].values(), entry["replicate"]] = entry["traceback"]
     return found
@@ -47,9 +45,7 @@ def positions(files: Files, manifest: Manifest, counts: ledger.Counts) -> ledger
     found = [np.empty((0, len(manifest.shape)), np.int64)]
     for tile in map(tuple, np.argwhere(counts).tolist()) if "failed" in manifest.outputs else ():
         region = manifest.region(tile)
-        failed = read_finished(
-            files, manifest, "failed", region, read_done(files, manifest, tile, counts[tile])
-        )
+        failed = read_finished(files, manifest, "failed", region, read_done(files, manifest, tile, counts[tile]))
         found.append(np.argwhere(failed == 1) + np.array([part.start for part in region]))
     return np.concatenate(found)
 
@@ -64,9 +60,7 @@ def listed(files: Files, manifest: Manifest, counts: ledger.Counts) -> list[Fail
 
 def forget(files: Files, manifest: Manifest, counts: ledger.Counts) -> None:
     """Turn failed replicates into ones that have not run, in `counts` too."""
-    tiles, failed = np.unique(
-        positions(files, manifest, counts) // manifest.chunks, axis=0, return_counts=True
-    )
+    tiles, failed = np.unique(positions(files, manifest, counts) // manifest.chunks, axis=0, return_counts=True)
     counts[*tiles.T] -= failed
     ledger.write(files, manifest, counts)
     for tile in map(tuple, tiles.tolist()):

@@ -99,9 +99,7 @@ class Bucket:
         self._call("rm_file", key)
 
     def names(self, folder: str = "") -> list[str]:
-        return [
-            path.rstrip("/").rpartition("/")[2] for path in self._call("ls", folder, detail=False, absent=[])
-        ]
+        return [path.rstrip("/").rpartition("/")[2] for path in self._call("ls", folder, detail=False, absent=[])]
 
     def stamp(self, key: str) -> object:
         return self._call("ukey", key)

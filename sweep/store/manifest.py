@@ -6,7 +6,7 @@ import hashlib
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sweep.errors import DamageError, InputError
@@ -48,6 +48,7 @@ class Manifest:
     chunks: tuple[int, ...]  # cells along each parameter, then replicates
     key_prefix: str  # of chunk names: "c." or "", which are Zarr's two key encodings
     runs: list[dict[str, Any]]
+    documents: dict[str, str] = field(default_factory=dict)  # digests of the Zarr metadata and coordinates
 
     @functools.cached_property
     def shape(self) -> tuple[int, ...]:

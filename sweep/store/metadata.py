@@ -1,8 +1,8 @@
 """The Zarr metadata and coordinates, which follow from the manifest and can always be made again."""
 
-import contextlib
-import json
+import hashlib
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -72,11 +72,13 @@ def _documents(manifest: Manifest) -> dict[str, bytes]:
             config={"write_empty_chunks": True},
         )
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Consolidated metadata"
-        )  # xarray expects it; the specification is silent
+        warnings.filterwarnings("ignore", "Consolidated metadata")  # xarray expects it; the specification is silent
         zarr.consolidate_metadata(store)
     return {key: written[key].to_bytes() for key in sorted(written, key=lambda key: key == ROOT)}
+
+
+def _digest(content: bytes | None) -> str:
+    return hashlib.sha256(content or b"").hexdigest()[:16]
 
 
 def publish(files: Files, manifest: Manifest) -> None:
@@ -84,35 +86,22 @@ def publish(files: Files, manifest: Manifest) -> None:
 
     xarray reads the consolidated copy in the root, so it too sees either the old store or the new one.
     """
+    documents = _documents(manifest)
+    content = serialise(replace(manifest, documents={key: _digest(each) for key, each in documents.items()}))
     for key in COPIES:
-        files.write(key, serialise(manifest), durable=True)
-    for key, content in _documents(manifest).items():
-        if files.read(key) != content:
-            files.write(key, content)
+        files.write(key, content, durable=True)
+    for key, document in documents.items():
+        if files.read(key) != document:
+            files.write(key, document)
 
 
 def is_published(files: Files, manifest: Manifest) -> bool:
     return root_attributes(files) == attributes(manifest)
 
 
-def _agrees(stored: Any, expected: Any) -> bool:
-    """Whether two documents say the same, allowing for empty fields that only some Zarr versions write."""
-    if isinstance(stored, dict) and isinstance(expected, dict):
-        return all(_agrees(stored.get(key) or None, expected.get(key) or None) for key in stored | expected)
-    return bool(stored == expected)
-
-
 def damaged_documents(files: Files, manifest: Manifest) -> list[str]:
-    damaged = [key for key in COPIES if read_copy(files, key) is None]
     published = root_attributes(files).get("runs")
     if isinstance(published, list) and published == manifest.runs[: len(published)] != manifest.runs:
-        return damaged  # a run stopped while it published; the next one finishes that
-    for key, expected in _documents(manifest).items():
-        stored = files.read(key)
-        with contextlib.suppress(ValueError):
-            if stored == expected or (
-                key.endswith(ROOT) and _agrees(json.loads(stored or b""), json.loads(expected))
-            ):
-                continue
-        damaged.append(key)
-    return damaged
+        return []  # a run stopped while it published; the next one finishes that
+    damaged = [key for key in COPIES if read_copy(files, key) is None]
+    return damaged + [key for key, digest in manifest.documents.items() if _digest(files.read(key)) != digest]

@@ -32,9 +32,7 @@ class Batch:
 
 def save(files: Files, manifest: Manifest, tile: Tile, batches: list[Batch]) -> str:
     spans = np.array([(*batch.index, batch.start, batch.stop) for batch in batches])
-    columns = [
-        np.concatenate([batch.values[name] for batch in batches], axis=-1) for name in manifest.outputs
-    ]
+    columns = [np.concatenate([batch.values[name] for batch in batches], axis=-1) for name in manifest.outputs]
     buffer = io.BytesIO()
     np.savez(buffer, spans, *columns)
     name = f"{'.'.join(map(str, tile))}-{uuid.uuid4().hex}.npz"

@@ -31,17 +31,13 @@ def read_done(files: Files, manifest: Manifest, tile: Tile, recorded: int) -> ND
     return done
 
 
-def require_recorded(
-    files: Files, manifest: Manifest, tile: Tile, done: NDArray[np.bool_], recorded: int
-) -> None:
+def require_recorded(files: Files, manifest: Manifest, tile: Tile, done: NDArray[np.bool_], recorded: int) -> None:
     if np.count_nonzero(done) < recorded:
         problem = "lacks replicates that were finished" if done.any() else "is missing"
         raise DamagedChunk(files.location, Damage(manifest.key("done", tile), problem, tile))
 
 
-def _examine(
-    files: Files, manifest: Manifest, tile: Tile, recorded: int, deep: bool
-) -> tuple[int, list[Damage]]:
+def _examine(files: Files, manifest: Manifest, tile: Tile, recorded: int, deep: bool) -> tuple[int, list[Damage]]:
     try:
         done = read_done(files, manifest, tile, recorded)
     except DamagedChunk as error:
@@ -52,7 +48,7 @@ def _examine(
             read_finished(files, manifest, name, manifest.region(tile), done)
         except DamagedChunk as error:
             damage.append(error.damage)
-    return 0 if damage else np.count_nonzero(done), damage
+    return 0 if damage else int(np.count_nonzero(done)), damage
 
 
 def survey(files: Files, manifest: Manifest, *, deep: bool | NDArray[np.bool_] = False) -> Survey:

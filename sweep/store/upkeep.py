@@ -16,9 +16,7 @@ from sweep.store.survey import discard_damage, survey
 
 def fold_pieces(files: Files, manifest: Manifest, counts: ledger.Counts) -> None:
     for tile, names in pieces.waiting(files).items():
-        counts[tile] = pieces.commit(
-            files, manifest, tile, names, pieces.assemble(files, manifest, tile, names)
-        )
+        counts[tile] = pieces.commit(files, manifest, tile, names, pieces.assemble(files, manifest, tile, names))
     ledger.write(files, manifest, counts)
 
 
@@ -32,9 +30,7 @@ def _to_be_rewritten(files: Files, old: Manifest, new: Manifest) -> np.ndarray |
     return rewritten
 
 
-def prepare(
-    files: Files, old: Manifest | None, new: Manifest, on_damage: Callable[[Damage], None]
-) -> ledger.Counts:
+def prepare(files: Files, old: Manifest | None, new: Manifest, on_damage: Callable[[Damage], None]) -> ledger.Counts:
     """Take the store from the old manifest to the new one. Returns the replicates in each tile."""
     counts = ledger.empty(new)
     if old:
@@ -44,9 +40,7 @@ def prepare(
             on_damage(damage)
         discard_damage(files, old, found)
         fold_pieces(files, old, found.counts)
-        counts = (
-            ledger.fit(found.counts, new) if old.chunks == new.chunks else layout.copy_tiles(files, old, new)
-        )
+        counts = ledger.fit(found.counts, new) if old.chunks == new.chunks else layout.copy_tiles(files, old, new)
         ledger.write(files, new, counts)
     metadata.publish(files, new)
     ledger.write(files, new, counts)

@@ -41,9 +41,7 @@ def histogram(cell: xr.Dataset | Sample, test: str = "fit", axes: Axes | None = 
 def qq(cell: xr.Dataset | Sample, test: str = "fit", axes: Axes | None = None) -> Axes:
     """Quantiles against those of χ², out to the extreme replicates. Arguments as for `histogram`."""
     sample, axes = _prepare(cell, test, axes)
-    ranks = np.unique(
-        np.floor(sample.size * special.expit(np.linspace(-1, 1, 400) * np.log(2 * sample.size)))
-    )
+    ranks = np.unique(np.floor(sample.size * special.expit(np.linspace(-1, 1, 400) * np.log(2 * sample.size))))
     levels = (ranks + 0.5) / sample.size
     expected = special.chdtri(sample.freedom, 1 - levels)
     axes.plot(expected, sample.quantiles(levels), ".", color=BLUE, markersize=4, label="simulated")
@@ -71,9 +69,7 @@ def residuals(cell: xr.Dataset | Sample, test: str = "fit", axes: Axes | None = 
     excess = sample.percentile_counts() > sample.size / PERCENTILES
     axes.bar(bins[excess], values[excess], color=ORANGE, label="more than expected")
     axes.bar(bins[~excess], values[~excess], color=BLUE, label="fewer than expected")
-    axes.axhline(
-        special.chdtri(1, 0.05), color="black", linewidth=0.8, linestyle="--", label="5% level for one bin"
-    )
+    axes.axhline(special.chdtri(1, 0.05), color="black", linewidth=0.8, linestyle="--", label="5% level for one bin")
     axes.set_yscale("symlog", linthresh=10)
     axes.set(
         xlabel=f"percentile bin of {sample.reference}",

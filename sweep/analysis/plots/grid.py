@@ -37,9 +37,7 @@ def _nominal(summary: xr.Dataset, measure: str) -> float | None:
     return centres.get(measure)
 
 
-def _scale(
-    values: np.ndarray, measure: str, nominal: float | None
-) -> tuple[colors.Normalize, list[float] | None]:
+def _scale(values: np.ndarray, measure: str, nominal: float | None) -> tuple[colors.Normalize, list[float] | None]:
     """The colour scale, and its ticks if the usual ones will not do."""
     finite = values[np.isfinite(values)]
     if nominal is None:
@@ -70,9 +68,7 @@ def _label_axis(axis: Any, coordinate: xr.DataArray) -> None:
         axis.set_tick_params(labelrotation=60)
 
 
-def _draw_map(
-    axes: Axes, values: xr.DataArray, norm: colors.Normalize, palette: colors.Colormap, digits: str
-) -> Any:
+def _draw_map(axes: Axes, values: xr.DataArray, norm: colors.Normalize, palette: colors.Colormap, digits: str) -> Any:
     data = values.values
     shown = np.maximum(data, norm.vmin or 0) if isinstance(norm, colors.LogNorm) else data
     image = axes.imshow(shown, palette, norm, aspect="auto", origin="lower", interpolation="nearest")
@@ -130,28 +126,21 @@ def _footnote(summary: xr.Dataset, *, lines: bool, gaps: bool) -> str:
 def _load(summary: xr.Dataset, measure: str) -> xr.Dataset:
     """Only what is drawn, with a parameter that was selected away put back as a dimension."""
     if measure not in summary.data_vars:
-        raise unknown(
-            "measure", measure, [str(name) for name in summary.data_vars if not str(name).endswith("_se")]
-        )
+        raise unknown("measure", measure, [str(name) for name in summary.data_vars if not str(name).endswith("_se")])
     wanted = (measure, f"{measure}_se", "replicates", "pending", "failed")
     summary = summary[[name for name in wanted if name in summary.data_vars]].compute()
     if all(dim in _CASES for dim in summary[measure].dims):
-        summary = summary.expand_dims(
-            [name for name in summary.coords if name not in (*summary.dims, *_CASES)]
-        )
+        summary = summary.expand_dims([name for name in summary.coords if name not in (*summary.dims, *_CASES)])
     return summary
 
 
-def _draw(
-    summary: xr.Dataset, measure: str, figure: Figure | None
-) -> tuple[Figure, list[tuple[Axes, xr.DataArray]]]:
+def _draw(summary: xr.Dataset, measure: str, figure: Figure | None) -> tuple[Figure, list[tuple[Axes, xr.DataArray]]]:
     values = summary[measure]
     parameters = [dim for dim in values.dims if dim not in _CASES] or list(values.dims)
     drawn = [dim for dim in parameters if values.sizes[dim] > 1][:2] or parameters[:1]
     faceted = [dim for dim in values.dims if dim not in drawn]
     panels = [
-        dict(zip(faceted, at, strict=True))
-        for at in itertools.product(*(range(values.sizes[d]) for d in faceted))
+        dict(zip(faceted, at, strict=True)) for at in itertools.product(*(range(values.sizes[d]) for d in faceted))
     ]
     if len(panels) > MOST_PANELS:
         raise InputError(
@@ -233,9 +222,7 @@ def rejection_map(summary: xr.Dataset, figure: Figure | None = None) -> Figure:
     """Rejection rates about their nominal level. Over (n, p), with the paper's np = 10 and its mirror image."""
     figure, panels = _draw(_load(summary, "rejection_rate"), "rejection_rate", figure)
     curves = [
-        _rule_of_thumb(axes, rates)
-        for axes, rates in panels
-        if rates.dims == ("n", "p") and "failed" not in summary
+        _rule_of_thumb(axes, rates) for axes, rates in panels if rates.dims == ("n", "p") and "failed" not in summary
     ]
     if curves:
         figure.legend(handles=curves[0], loc="outside upper center", ncols=2, frameon=False)
@@ -246,9 +233,7 @@ def correlation(summary: xr.Dataset, axes: Axes | None = None) -> Axes:
     """The measured correlation between two degrees against its theory, from `degree_summary`."""
     axes = axes_or_new(axes)
     summary = summary[["correlation", "correlation_se", "correlation_theory"]].compute()
-    n, measured, error, theory = (
-        each.values.ravel() for each in xr.broadcast(summary["n"], *summary.values())
-    )
+    n, measured, error, theory = (each.values.ravel() for each in xr.broadcast(summary["n"], *summary.values()))
     sign, between = np.sign(theory[0]), np.geomspace(n.min() * 0.9, n.max() * 1.1)
     axes.plot(between, sign / (between - 1), color=ORANGE, label=f"{'−' * (sign < 0).item()}1 / (n − 1)")
     axes.errorbar(

@@ -93,9 +93,7 @@ class Fleet(threading.Thread):
 
     async def _cancel(self) -> None:
         for start in range(0, len(self._jobs), 32):
-            await asyncio.gather(
-                *(job.close() for job in self._jobs[start : start + 32]), return_exceptions=True
-            )
+            await asyncio.gather(*(job.close() for job in self._jobs[start : start + 32]), return_exceptions=True)
 
     def _submit(self) -> None:
         while len(self._jobs) < self._wanted and not self.closing.is_set():
@@ -103,9 +101,7 @@ class Fleet(threading.Thread):
             try:
                 asyncio.run(job.start())
             except FileNotFoundError as error:
-                raise RunError(
-                    f"{error.filename} was not found; is this a {self._cluster.kind} cluster?"
-                ) from error
+                raise RunError(f"{error.filename} was not found; is this a {self._cluster.kind} cluster?") from error
             except (RuntimeError, ValueError) as error:
                 if self._jobs:  # a limit on jobs, or a busy controller: go on with those we have
                     return
@@ -156,9 +152,7 @@ def _number(job: Any) -> str:
 def queued(cluster: Cluster) -> Iterator[Pool]:
     configured = jobs.setting(cluster, "scheduler-options", {})
     address = {
-        name: configured[name]
-        for name in ("host", "port", "interface", "contact_address")
-        if name in configured
+        name: configured[name] for name in ("host", "port", "interface", "contact_address") if name in configured
     }
     if "host" not in address:
         address.setdefault("interface", jobs.setting(cluster, "interface"))

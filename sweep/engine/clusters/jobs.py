@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -26,6 +27,7 @@ DEFAULT_MEMORY_A_CORE = 10**9
 
 
 def _job_class(kind: str) -> Any:
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         import dask_jobqueue
     except ImportError as error:
@@ -33,6 +35,8 @@ def _job_class(kind: str) -> Any:
             f"the {kind} cluster needs dask-jobqueue: install degree-sweep with its `hpc` extra "
             "(pip install '.[hpc]' in its folder), or run: pip install dask-jobqueue"
         ) from error
+    if signal.getsignal(signal.SIGINT) is not on_interrupt:  # that import makes Ctrl-C exit as a success
+        signal.signal(signal.SIGINT, on_interrupt)
     return getattr(getattr(dask_jobqueue, kind), _JOB_CLASSES[kind])
 
 
@@ -135,8 +139,8 @@ def job(cluster: Cluster, scheduler: str, name: str, keys: Path) -> Any:
 
 def script(cluster: Cluster) -> str:
     """The job script, with stand-ins for what exists only once a run has started."""
+    keys = private_parent(cluster) / "sweep-XXXXXXXX" / "keys.json"
     with tempfile.TemporaryDirectory() as scratch:  # dask-jobqueue makes the log folder at once
         with dask.config.set({f"jobqueue.{cluster.kind}.log-directory": scratch}):
-            keys = private_parent(cluster) / "sweep-XXXXXXXX" / "keys.json"
             text: str = job(cluster, "tls://SCHEDULER:PORT", "sweep-0", keys).job_script()
         return text.replace(str(Path(scratch).resolve()), str(log_folder(cluster, keys)))

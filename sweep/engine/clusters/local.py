@@ -26,7 +26,15 @@ def threads(count: int) -> Iterator[Pool]:
 def processes(count: int) -> Iterator[Pool]:
     """Fresh interpreters, which unlike multiprocessing do not run the user's script again."""
     with own_scheduler(host=LOOPBACK) as client, key_file(client) as keys:
-        command = [*_worker_command(client, keys), "--processes", str(count), "--death-timeout", "5"]
+        command = [
+            *_worker_command(client, keys),
+            "--host",
+            LOOPBACK,
+            "--processes",
+            str(count),
+            "--death-timeout",
+            "5",
+        ]
         with _launched(client, command, signal.SIGKILL) as pool:
             yield pool
 
@@ -61,17 +69,13 @@ def _worker_command(client: Client, keys: Path) -> list[str]:
 def _launched(client: Client, command: list[str], ending: signal.Signals) -> Iterator[Pool]:
     # The workers must find this very package, even if only the driver's own path leads to it.
     home = str(Path(__file__).parents[3])
-    found = (
-        {}
-        if is_installed(home)
-        else {"PYTHONPATH": os.pathsep.join([home, os.environ.get("PYTHONPATH", home)])}
-    )
+    found = {} if is_installed(home) else {"PYTHONPATH": os.pathsep.join([home, os.environ.get("PYTHONPATH", home)])}
 
     def launch() -> subprocess.Popen[bytes]:
         # In a session of their own, so that Ctrl-C reaches only the driver, which winds them down.
-        return subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, start_new_session=True, env=os.environ | found
-        )
+        return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, env=os.environ | found)
+
+    process = launch()
 
     def end() -> None:
         with contextlib.suppress(ProcessLookupError):
@@ -87,7 +91,6 @@ def _launched(client: Client, command: list[str], ending: signal.Signals) -> Ite
         end()
         process = launch()
 
-    process = launch()
     try:
         yield Pool(client, check)
     finally:

@@ -12,6 +12,7 @@ from typing import Any
 
 import dask
 from distributed import Client, Scheduler, Security, SpecCluster, Worker
+from distributed.utils import silence_logging_cmgr
 
 from sweep.errors import RunError
 
@@ -52,10 +53,9 @@ def own_scheduler(threads: int = 0, **address: Any) -> Iterator[Client]:
     worker = {"cls": Worker, "options": common | {"host": LOOPBACK, "nthreads": threads, "memory_limit": 0}}
     with contextlib.ExitStack() as stack:
         stack.enter_context(dask.config.set(TUNING))
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # errors reach the user through the driver
         try:
-            cluster = SpecCluster(
-                {0: worker} if threads else {}, scheduler, security=security, silence_logs=logging.CRITICAL
-            )
+            cluster = SpecCluster({0: worker} if threads else {}, scheduler, security=security)
         except RuntimeError as error:
             raise RunError(f"cannot start a Dask scheduler: {error.__cause__ or error}") from error
         stack.enter_context(cluster)

@@ -44,13 +44,7 @@ class Cluster:
 
     @property
     def kind(self) -> str:
-        return (
-            "client"
-            if self.client is not None
-            else "scheduler"
-            if self.scheduler
-            else self.cluster or "local"
-        )
+        return "client" if self.client is not None else "scheduler" if self.scheduler else self.cluster or "local"
 
 
 _ACCEPTS = {
@@ -58,10 +52,7 @@ _ACCEPTS = {
     "scheduler": {"scheduler"},
     "local": {"cluster", "workers"},
     "allocation": {"cluster", "interface"},
-} | {
-    queue: {"cluster", "jobs", "cores", "memory", "walltime", "queue", "account", "interface"}
-    for queue in QUEUES
-}
+} | {queue: {"cluster", "jobs", "cores", "memory", "walltime", "queue", "account", "interface"} for queue in QUEUES}
 
 
 def settle(options: ClusterOptions) -> Cluster:
@@ -81,12 +72,6 @@ def settle(options: ClusterOptions) -> Cluster:
     if cluster.client is not None and not hasattr(cluster.client, "register_plugin"):
         raise InputError(f"client must be a distributed.Client, not {cluster.client!r}")
     for name in sorted(given.keys() - _ACCEPTS[cluster.kind]):
-        where = (
-            f"a given {cluster.kind}"
-            if cluster.kind in ("client", "scheduler")
-            else f"the {cluster.kind} cluster"
-        )
-        raise InputError(
-            f"{name} does not apply to {where}, which takes {', '.join(sorted(_ACCEPTS[cluster.kind]))}"
-        )
+        where = f"a given {cluster.kind}" if cluster.kind in ("client", "scheduler") else f"the {cluster.kind} cluster"
+        raise InputError(f"{name} does not apply to {where}, which takes {', '.join(sorted(_ACCEPTS[cluster.kind]))}")
     return cluster

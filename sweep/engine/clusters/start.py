@@ -30,9 +30,7 @@ def memory_a_core(cluster: Cluster) -> float:
         return jobs.memory(cluster) / jobs.cores(cluster)
     if cluster.kind == "client":
         workers = cluster.client.scheduler_info(n_workers=-1)["workers"].values()
-        return float(
-            min(((w["memory_limit"] or math.inf) / w["nthreads"] for w in workers), default=math.inf)
-        )
+        return float(min(((w["memory_limit"] or math.inf) / w["nthreads"] for w in workers), default=math.inf))
     return math.inf if cluster.kind == "allocation" else MEMORY_LIMIT / cores(cluster)
 
 
@@ -56,9 +54,7 @@ def connected(cluster: Cluster) -> Iterator[Cluster]:
             f"scheduler must be an address such as tcp://host:8786, or a scheduler file; {where} is neither"
         )
     try:
-        client = Client(
-            **{"scheduler_file" if is_file else "address": where}, timeout=10, set_as_default=False
-        )
+        client = Client(**{"scheduler_file" if is_file else "address": where}, timeout=10, set_as_default=False)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"cannot connect to the scheduler at {where}: {error}") from error
     with client:

@@ -24,11 +24,10 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog=f"python -m {MODULE}", allow_abbrev=False)
     parser.add_argument("scheduler")
     parser.add_argument("--keys", type=Path, required=True)
-    parser.add_argument(
-        "--processes", type=int, help="by default, one for each core that this process may use"
-    )
+    parser.add_argument("--processes", type=int, help="by default, one for each core that this process may use")
     parser.add_argument("--lifetime", type=int, default=0, help="seconds after which to leave")
     parser.add_argument("--name", default=os.uname().nodename)
+    parser.add_argument("--host")
     parser.add_argument("--interface")
     parser.add_argument("--local-directory")
     parser.add_argument("--death-timeout", type=float, default=60)
@@ -57,6 +56,7 @@ async def _serve(options: argparse.Namespace) -> None:
         nthreads=1,
         memory_limit=0,
         security=security,
+        host=options.host,
         interface=options.interface,
         local_directory=options.local_directory,
         death_timeout=options.death_timeout,
@@ -81,9 +81,7 @@ async def _serve(options: argparse.Namespace) -> None:
 def _supervise(options: argparse.Namespace) -> int:
     children: set[subprocess.Popen[bytes]] = set()
     stopping, failed = threading.Event(), threading.Event()
-    environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1") | dict(
-        os.environ
-    )
+    environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1") | dict(os.environ)
 
     def stop(*_: object) -> None:
         stopping.set()
@@ -101,7 +99,7 @@ def _supervise(options: argparse.Namespace) -> int:
                 child.terminate()
             status = child.wait()
             children.discard(child)
-            with open(reading, "rb", buffering=0) as pipe:
+            with os.fdopen(reading, "rb", buffering=0) as pipe:
                 connected = bool(pipe.read(1))
             if status == _LEFT:
                 stop()

@@ -130,13 +130,10 @@ def unpack(planes: Words, words: int, counts: Degrees, degrees: Degrees) -> None
         for first in range(0, n, WIDTH):
             nodes = min(WIDTH, n - first)
             for node in range(nodes):
-                index = np.uint64((first + node) * words + w)
+                word = np.uint64((first + node) * words + w)
                 low = high = splat(0)
                 for plane in range(planes.shape[1] - 1, -1, -1):
-                    bits = (
-                        splat(planes[index >> np.uint64(4), np.uint64(plane), index & np.uint64(15)])
-                        >> ramp()
-                    )
+                    bits = splat(planes[word >> np.uint64(4), np.uint64(plane), word & np.uint64(15)]) >> ramp()
                     low = low + low + (bits & 0x100000001)
                     high = high + high + ((bits >> WIDTH) & 0x100000001)
                 store(counts, 64 * node, low)
@@ -164,12 +161,9 @@ def dense_gnp(
 
 
 @step
-def adjust(
-    source: Words, slab: Words, pairs: int, d: int, totals: Words, hits: Words, degrees: Degrees
-) -> None:
+def adjust(source: Words, slab: Words, pairs: int, d: int, totals: Words, hits: Words, degrees: Degrees) -> None:
     """Flip random pairs of `slab`, which starts at diagonal d, until graph g has totals[g] edges in all."""
     size, n = degrees.shape
-    words = slab.shape[1]
     unfair, reciprocal, cursor = 2**32 % pairs, 2**48 // n + 1, source[NEXT_WORD]
     for graph in range(size):
         ends = 0

@@ -22,9 +22,7 @@ def _cache_directory() -> str:
     Numba's own index neither notices a change to a function in another file, nor is it safe when
     unlike nodes fill one shared folder at the same time.
     """
-    edition = hashlib.sha256(
-        (binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()).encode()
-    )
+    edition = hashlib.sha256((binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()).encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         edition.update(source.read_bytes())
     base = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"

@@ -20,16 +20,14 @@ def edges_and_spread(degrees: Degrees, edges: Floats, spread: Floats) -> None:
             deviation = np.int64(np.int32(degrees[graph, node] - pivot))
             total += deviation  # type: ignore[assignment]
             squares += deviation * deviation  # type: ignore[assignment]
-        shift = np.int64(np.floor(total / n))
+        shift = np.int64(np.floor(total / n + 0.5))
         rest = total - shift * n
         edges[graph] = (total + pivot * n) >> 1
         spread[graph] = (squares - shift * (total + rest)) - rest * rest / n
 
 
 @kernel
-def pearson(
-    degrees: Degrees, lowest: int, category: NDArray[np.uint32], expected: Floats, out: Floats
-) -> None:
+def pearson(degrees: Degrees, lowest: int, category: NDArray[np.uint32], expected: Floats, out: Floats) -> None:
     """Pearson's χ² of each row. Degree x is in category[x − lowest], or in the nearer end of that table."""
     size, n = degrees.shape
     top = len(category) - 1
@@ -66,9 +64,7 @@ def likelihood_root(n: int, a: float, b: float, h: float) -> float:
 
 
 @kernel
-def normal_statistics(
-    n: int, p: float, edges: Floats, spread: Floats, statistic: Floats, mle: Floats
-) -> None:
+def normal_statistics(n: int, p: float, edges: Floats, spread: Floats, statistic: Floats, mle: Floats) -> None:
     """Fill statistic[p_method, assumption, graph] and mle[assumption, graph]."""
     pairs = n * (n - 1) / 2
     for assumption in range(2):

@@ -1,0 +1,110 @@
+import linecache
+import runpy
+import sys
+
+import pytest
+
+from sweep.engine.shipping import pack
+from sweep.study import Study
+
+HELPER = "def twice(x):\n    return 2 * x\n\ndef unused():\n    return 0\n"
+STUDY = """
+import functools
+from dataclasses import dataclass
+import numpy as np
+from scipy import stats
+import neighbour
+
+SCALE = 1.5
+TABLE = {"a": np.arange(3.0), "b": {"x", "y"}}
+LAW = stats.norm(0, 3)
+UNUSED = 1
+
+@dataclass
+class Model:
+    offset: float = 4
+    def shifted(self, x):
+        return x + self.offset
+
+@functools.cache
+def cached(x):
+    return x + 5
+
+def make(power):
+    def f(rng, x, extra=6):
+        import late
+        values = [neighbour.twice(k) for k in (x, extra)]
+        total = sum(values) + Model().shifted(SCALE) + cached(x) + late.VALUE
+        return {"y": total**power + TABLE["a"][1] + LAW.rvs(random_state=rng)}
+    return f
+
+f = make(7)
+"""
+
+
+@pytest.fixture
+def identify(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def identify(old="", new=""):
+        files = {"study.py": STUDY, "neighbour.py": HELPER, "late.py": "VALUE = 8\n"}
+        assert any(old in text for text in files.values())
+        for name, text in files.items():
+            (tmp_path / name).write_text(text.replace(old, new))
+        linecache.clearcache()
+        try:
+            return pack(Study(runpy.run_path(str(tmp_path / "study.py"))["f"])).identity
+        finally:
+            sys.modules.pop("neighbour")
+            sys.modules.pop("late", None)
+
+    return identify
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("SCALE = 1.5", "# A comment.\n\nSCALE = 1.5  # another"),
+        ("        import late", '        """A docstring."""\n        import late'),
+        ("sum(values) + Model()", "sum(\n            values\n        ) + Model()"),
+        ("def f(rng, x,", "def f(rng, x: float,"),
+        ("UNUSED = 1", "UNUSED = 2"),
+        ("return 0", "return 1"),
+    ],
+)
+def test_edits_that_change_nothing(identify, old, new):
+    assert identify().matches(identify(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("total**power", "total*power"),
+        ("1.5", "1.25"),
+        ("arange(3.0)", "arange(4.0)"),
+        ("norm(0, 3)", "norm(0, 2)"),
+        ("float = 4", "float = 3"),
+        ("x + self.offset", "x - self.offset"),
+        ("x + 5", "x + 4"),
+        ("extra=6", "extra=5"),
+        ("make(7)", "make(6)"),
+        ("VALUE = 8", "VALUE = 9"),
+        ("2 * x", "3 * x"),
+        ("twice(k) for", "twice(-k) for"),
+    ],
+)
+def test_edits_that_may_change_results(identify, old, new):
+    assert not identify().matches(identify(old, new))
+
+
+def test_the_source_digest_is_the_same_in_every_python(identify):
+    assert identify().source == "603fcaa9b15369b8"
+
+
+def test_a_file_edited_after_it_was_imported_does_not_vouch_for_the_old_code(tmp_path):
+    file = tmp_path / "study.py"
+    file.write_text("def f(rng):\n    return {'y': 1}\n")
+    old = runpy.run_path(str(file))["f"]
+    file.write_text("def f(rng):\n    return {'y': 2}\n")
+    assert not pack(Study(old)).identity.matches(pack(Study(runpy.run_path(str(file))["f"])).identity)
