@@ -12,7 +12,7 @@ from sweep.engine.clusters.settings import ClusterOptions, settle
 from sweep.engine.progress import say
 from sweep.engine.replicates import call
 from sweep.engine.request import MOST_REPLICATES, Request, require_same_study, target
-from sweep.engine.streams import Streams
+from sweep.engine.streams import streams
 from sweep.errors import InputError
 from sweep.store import failures as failure_log
 from sweep.store import status as inspection
@@ -153,7 +153,7 @@ def replay(
     cell = {name: values[values.index(cell[name])] for name, values in stored.grid.items()}
     size = found.batch_size(cell)
     number, position = divmod(grids.whole_number("replicate", replicate, 0, stored.replicates - 1), size)
-    result = call(found, Streams(stored.seed, cell), cell, number, position + 1 if found.sequential else size)
+    result = call(found, next(streams(stored.seed, cell, number)), cell, position + 1 if found.sequential else size)
     return {name: value if found.batch is None else value[position] for name, value in result.items()}
 
 

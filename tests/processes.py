@@ -53,7 +53,7 @@ class Running(subprocess.Popen):
         found = []
         for process in self.descendants():
             with contextlib.suppress(psutil.Error):
-                found += [process] * ("--child" in process.cmdline())
+                found += [process] * (process.ppid() != self.pid and "--keys" in process.cmdline())
         return found
 
 

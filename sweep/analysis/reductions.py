@@ -136,17 +136,22 @@ def derive(formulas: Callable[..., Mapping[str, Any]], *inputs: Any) -> xr.Datas
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return formulas(*blocks)
 
-    def pack(*blocks: Any) -> Array:
-        packed = np.empty(np.broadcast_shapes(*map(np.shape, blocks)), record)
-        for name, values in evaluate(*blocks).items():
+    def pack(*blocks: Any, block_info: Any) -> Array:
+        # Arrays that are in memory are sliced here. As tasks they could be scheduled last, while the
+        # large results that wait for them pile up.
+        place, lazy = tuple(slice(*ends) for ends in block_info[None]["array-location"]), iter(blocks)
+        packed = np.empty(block_info[None]["chunk-shape"], record)
+        for name, values in evaluate(*(next(lazy) if each is None else each[place] for each in known)).items():
             packed[name] = values
         return packed
 
-    arrays = [each if isinstance(each, xr.DataArray) else xr.DataArray(each) for each in inputs]
+    arrays = xr.broadcast(*map(xr.DataArray, inputs))
     sample = evaluate(*(np.zeros(0, each.dtype) for each in arrays))
     record = np.dtype([(name, np.asarray(values).dtype) for name, values in sample.items()])
-    options = {"meta": np.empty(0, record)}
-    packed = xr.apply_ufunc(pack, *arrays, dask="parallelized", dask_gufunc_kwargs=options, keep_attrs=False)
+    known = [None if isinstance(each.data, da.Array) else each.data for each in arrays]
+    blocks = da.broadcast_arrays(*(each.data for each in arrays if isinstance(each.data, da.Array)))
+    data = da.map_blocks(pack, *blocks, meta=np.empty((0,) * blocks[0].ndim, record))
+    packed = xr.DataArray(data, xr.merge([each.coords for each in arrays], compat="override").coords, arrays[0].dims)
     # A measure gives way to a parameter that has its name.
     names = {name: f"output_{name}" if name in packed.coords else name for name in sample}
     return xr.Dataset({names[name]: (packed.dims, packed.data[name]) for name in sample}, packed.coords)

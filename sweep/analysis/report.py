@@ -75,7 +75,7 @@ def graph_sections(results: Results) -> list[Section]:
         ),
         Section(
             "The binomial test",
-            "Pearson's χ² of the degree counts, as if degrees were independent. It needs enough nodes for two categories.",
+            "Pearson's χ² of the degree counts, as if degrees were independent. It needs two categories.",
             {"binomial-rejection": png(plots.rejection_map(results.binomial))},
             _pivots(results.binomial, "rejection_rate"),
         ),

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from dask.base import compute
 import numpy as np
 import xarray as xr
+from dask.base import compute
 from scipy import special
 
 from sweep.analysis.reductions import Array

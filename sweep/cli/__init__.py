@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Commands import what they need when they run, to start quickly."""
 
+import gc
 import os
 import sys
 
@@ -48,7 +49,10 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # Collecting garbage while importing, and again on the way out, would take a third of a short run.
+    gc.set_threshold(200_000)
     status = invoke(sys.argv[1:])
+    gc.freeze()
     if status > 128:  # interrupted: an ordinary exit would wait for a task that is still running
         sys.stderr.flush()
         os._exit(status)

@@ -1,5 +1,6 @@
 """Calling a study: from a span of replicates to checked arrays, with what raised set aside."""
 
+import functools
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from sweep.engine.streams import Streams
+from sweep.engine.streams import Streams, streams
 from sweep.store.chunks import Array, Contents
 from sweep.store.failures import MOST_TRACEBACKS, Failure
 from sweep.store.manifest import Index
 from sweep.store.pieces import Batch
 from sweep.study import Cell, Outputs, Study
 
-_EXACT, _INTEGERS = (float, np.bool_), (int, np.int64)
+_EXACT = frozenset({float, bool, np.float64, np.bool_})
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,12 @@ class Span:
     strikes: int = 0  # workers that died while they held it
 
 
-def call(study: Study, streams: Streams, cell: Cell, number: int, size: int) -> Mapping[str, Any]:
-    rng = streams.batch(number)
-    result = study.function(rng, **cell) if study.batch is None else study.function(rng, size, **cell)
-    if type(result) is not dict and not isinstance(result, Mapping):
+def call(study: Study, rng: np.random.Generator, cell: Cell, size: int) -> Mapping[str, Any]:
+    return _require_mapping(study.function(rng, **cell) if study.batch is None else study.function(rng, size, **cell))
+
+
+def _require_mapping(result: Any) -> Mapping[str, Any]:
+    if not isinstance(result, Mapping):
         raise TypeError(f"a study returns a dict of numbers, not {result!r:.80}")
     return result
 
@@ -64,22 +67,22 @@ class Caller:
 
     def batches(self, span: Span, cell: Cell) -> Iterator[Batch]:
         """The span's replicates in order: at least one batch of them, and more until it is time to stop."""
-        streams, position = Streams(self.seed, cell), span.start
+        rngs, position = streams(self.seed, cell, span.start // self.study.batch_size(cell)), span.start
         make = self._singly if self.study.batch is None else self._together
         while position < span.stop:
-            stop, values = make(streams, cell, position, span.stop)
+            stop, values = make(rngs, cell, position, span.stop)
             yield Batch(span.index, position, stop, values)
             position = stop
             if self.should_stop():
                 return
 
-    def _together(self, streams: Streams, cell: Cell, start: int, stop: int) -> tuple[int, Contents]:
+    def _together(self, rngs: Streams, cell: Cell, start: int, stop: int) -> tuple[int, Contents]:
         full = self.study.batch_size(cell)
         number, skipped = divmod(start, full)
         stop = min(stop, (number + 1) * full)
         size = skipped + stop - start if self.study.sequential else full
         try:
-            result = call(self.study, streams, cell, number, size)
+            result = call(self.study, next(rngs), cell, size)
             self._require_names(result)
             values = {name: _numbers(name, result[name], (size, *shape)) for name, shape in self._shapes.items()}
             failed = False
@@ -93,25 +96,33 @@ class Caller:
             values["failed"] = np.full(size, failed)
         return stop, {name: _last(array[skipped : skipped + stop - start]) for name, array in values.items()}
 
-    def _singly(self, streams: Streams, cell: Cell, start: int, stop: int) -> tuple[int, Contents]:
-        rows: list[list[Any]] = []
-        failed, shapes = [], self._shapes.items()
-        for number in range(start, min(stop, start + 4096)):
+    def _singly(self, rngs: Streams, cell: Cell, start: int, stop: int) -> tuple[int, Contents]:
+        """This loop is all that stands between a microsecond's study and its full speed."""
+        function, should_stop, names = (
+            functools.partial(self.study.function, **cell),
+            self.should_stop,
+            self._shapes.keys(),
+        )
+        shapes, scalars = self._shapes.items(), not any(self._shapes.values())
+        rows: list[Mapping[str, Any]] = []
+        failed = np.zeros(min(stop - start, 4096))
+        for position, rng in zip(range(len(failed)), rngs, strict=False):
             try:
-                result = call(self.study, streams, cell, number, 1)
-                self._require_names(result)
-                rows.append([_one(name, result[name], shape) for name, shape in shapes])
-                failed.append(False)
+                result = function(rng)
+                plain = scalars and type(result) is dict and result.keys() == names
+                if plain and _EXACT.issuperset(map(type, result.values())):
+                    rows.append({**result})
+                else:
+                    self._require_names(_require_mapping(result))
+                    rows.append({name: _one(name, result[name], shape) for name, shape in shapes})
             except (Exception, SystemExit) as error:
-                self._note(error, cell, range(number, number + 1))
-                rows.append([np.full(shape, np.nan) for _, shape in shapes])
-                failed.append(True)
-            if self.should_stop():
+                self._note(error, cell, range(start + position, start + position + 1))
+                rows.append({name: np.full(shape, np.nan) for name, shape in shapes})
+                failed[position] = 1
+            if should_stop():
                 break
-        columns = dict(zip(self._shapes, zip(*rows, strict=True), strict=True))
-        if self.study.may_fail:
-            columns["failed"] = tuple(failed)
-        return start + len(rows), {name: _last(np.array(column, float)) for name, column in columns.items()}
+        values = {name: _last(np.array([row[name] for row in rows], float)) for name in names}
+        return start + len(rows), values | ({"failed": failed[: len(rows)]} if self.study.may_fail else {})
 
     def _require_names(self, result: Mapping[str, Any]) -> None:
         if result.keys() != self._shapes.keys():
@@ -137,7 +148,7 @@ class Caller:
 
 def _one(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """One replicate's output. Most are plain numbers, which need no array to be made of them."""
-    plain = isinstance(value, _EXACT) or (isinstance(value, _INTEGERS) and abs(int(value)) <= 2**53)
+    plain = type(value) in _EXACT or (type(value) in (int, np.int64) and abs(int(value)) <= 2**53)
     return value if plain and not shape else _numbers(name, value, shape).copy()
 
 

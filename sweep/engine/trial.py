@@ -12,7 +12,7 @@ from distributed import KilledWorker
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.replicates import Caller, Span, call, format_error
 from sweep.engine.shipping import declared_outputs
-from sweep.engine.streams import Streams
+from sweep.engine.streams import streams
 from sweep.engine.tasks import briefing
 from sweep.errors import RunError
 from sweep.store.manifest import Index, Manifest
@@ -38,7 +38,7 @@ def attempt(name: str, index: Index, number: int) -> Success | str:
     cell = manifest.cell(index)
     size, began = study.batch_size(cell), time.perf_counter()
     try:
-        result = call(study, Streams(manifest.seed, cell), cell, number, size)
+        result = call(study, next(streams(manifest.seed, cell, number)), cell, size)
         seconds = time.perf_counter() - began
         outputs = declared_outputs(study) or {output: {} for output in result}
         if not outputs:

@@ -23,7 +23,8 @@ _ADDED_WORD = 0.25
 _SPRINKLED_BIT = 1.2
 _UNPACKED_DEGREE = 0.6
 _SPARSE_EDGE = 1.9
-_ADJUSTMENT = 1.8
+_ADJUSTMENT = 2.5
+_OFFERED_PAIR = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Method:
     numerator: int = 0
     places: int = 0
     scale: float = 0.0  # −1/log(1 − r) for the second coin's probability r, or 0 if there is none
+    selection: bool = False  # no coins: G(n, m) by selection sampling
 
     @property
     def dense(self) -> bool:
@@ -67,8 +69,10 @@ def gap_scale(r: Fraction) -> float:
         return float(-1 / (decimal.Decimal(r.denominator - r.numerator) / r.denominator).ln())
 
 
-def _dense_cost(n: int, places: int) -> float:
-    return pairs(n) / 64 * (places * _RANDOM_WORD + _ADDED_WORD) + n * _UNPACKED_DEGREE
+def _dense_cost(n: int, places: int, leftover: float, wanted: int) -> float:
+    """Graphs come 64 at a time, even when fewer are wanted."""
+    word = places * _RANDOM_WORD + _ADDED_WORD + 64 * leftover * _SPRINKLED_BIT
+    return pairs(n) * word / max(wanted, 1) + n * _UNPACKED_DEGREE
 
 
 def _check_size(n: int, rarer: float, most: int) -> None:
@@ -82,14 +86,14 @@ def _check_size(n: int, rarer: float, most: int) -> None:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def gnp_cost(n: int, p: float) -> tuple[float, bool, int]:
+def gnp_cost(n: int, p: float, wanted: int = 64) -> tuple[float, bool, int]:
     """The least cost of a graph, with the complement and the binary places that give it."""
     rarer = pairs(n) * min(p, 1 - p)
     _check_size(n, rarer, MOST_SPARSE_EDGES)
     best = rarer * _SPARSE_EDGE + n * 0.1, p > 0.5, 0
     if n <= MOST_DENSE_NODES:
         for share, complement, places in _leftovers(p):
-            best = min(best, (_dense_cost(n, places) + pairs(n) * share * _SPRINKLED_BIT, complement, places))
+            best = min(best, (_dense_cost(n, places, share, wanted), complement, places))
     return best
 
 
@@ -105,8 +109,8 @@ def _leftovers(p: float) -> list[tuple[float, bool, int]]:
 
 
 @functools.lru_cache(maxsize=256)
-def gnp_method(n: int, p: float) -> Method:
-    cost, complement, places = gnp_cost(n, p)
+def gnp_method(n: int, p: float, wanted: int = 64) -> Method:
+    cost, complement, places = gnp_cost(n, p, wanted)
     target = 1 - Fraction(p) if complement else Fraction(p)
     numerator = int(target * 2**places)
     if places and not numerator % 2:  # 1 − p had been rounded up to the coin: fall short of p instead
@@ -116,7 +120,7 @@ def gnp_method(n: int, p: float) -> Method:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def gnm_method(n: int, m: int) -> Method:
+def gnm_method(n: int, m: int, wanted: int = 64) -> Method:
     total = pairs(n)
     rarer = min(m, total - m)
     _check_size(n, rarer, MOST_LISTED_EDGES)
@@ -126,16 +130,20 @@ def gnm_method(n: int, m: int) -> Method:
     p = rarer / total
     deviation = math.sqrt(rarer * (1 - p))
     drawn = min(rarer + deviation * (1 if rarer < 1000 else 3), (rarer + total) / 2)
-    cost = 1.3 * drawn * _SPARSE_EDGE + 8 * deviation + 20 + n * 0.1
+    cost = 1.1 * drawn * _SPARSE_EDGE + 6 * deviation + 10 + n * 0.1
     best = Method(cost, complement, scale=gap_scale(Fraction(drawn) / total))
     if n > MOST_DENSE_NODES:
         return best
+    if rarer > MOST_LISTED_EDGES:
+        best = Method(math.inf, complement)
+    if n <= 64 and (cost := total * _OFFERED_PAIR + n * _UNPACKED_DEGREE) < best.cost:
+        best = Method(cost, complement=False, selection=True)
     for places in range(1, 25):
         numerator = int(p * 2**places) | 1
         short = rarer - total * numerator / 2**places
         typical = math.sqrt(short * short + 0.64 * deviation * deviation)
         tries = (typical + short) / 2 / (1 - p) + (typical - short) / 2 / p
-        cost = 1.2 * _dense_cost(n, places) + tries * _ADJUSTMENT + 10
+        cost = 1.2 * _dense_cost(n, places, 0, wanted) + tries * _ADJUSTMENT + 20
         if cost < best.cost:
             best = Method(cost, complement, numerator, places)
     return best

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.errors import InputError
-from sweep.graphs.kernels import dense, sparse
+from sweep.graphs.kernels import dense, selection, sparse
 from sweep.graphs.kernels.lanes import WIDTH
 from sweep.graphs.kernels.source import BATCH, new_source
 from sweep.graphs.methods import Method, batch_size, gnm_method, gnp_method, pairs, words_a_node
@@ -17,6 +17,7 @@ Seed = np.random.Generator | int | None
 
 SLAB_WORDS = 1 << 21
 SLAB_DIAGONALS = 256
+NUMPY_HYPERGEOMETRIC = 10**9  # the population that it takes
 
 
 def sample_degrees(n: int, p: float, size: int, rng: Seed = None) -> NDArray[np.int64]:
@@ -31,7 +32,7 @@ def sample_degrees(n: int, p: float, size: int, rng: Seed = None) -> NDArray[np.
     n, size = _whole("n", n, 1), _whole("size", size, 0)
     if not isinstance(p, Real) or not 0 <= p <= 1:
         raise InputError(f"p must be a number from 0 to 1, not {p!r}")
-    method, generator = gnp_method(n, float(p)), np.random.default_rng(rng)
+    method, generator = gnp_method(n, float(p), min(size, 64)), np.random.default_rng(rng)
     return _in_batches(n, size, method, lambda count: draw_gnp(n, method, count, generator))
 
 
@@ -44,7 +45,7 @@ def sample_gnm_degrees(n: int, m: int, size: int, rng: Seed = None) -> NDArray[n
     n, m, size = _whole("n", n, 1), _whole("m", m, 0), _whole("size", size, 0)
     if m > pairs(n):
         raise InputError(f"m = {m:,} is more than the {pairs(n):,} pairs of {n:,} nodes")
-    method, generator = gnm_method(n, m), np.random.default_rng(rng)
+    method, generator = gnm_method(n, m, min(size, 64)), np.random.default_rng(rng)
     return _in_batches(n, size, method, lambda count: draw_gnm(n, m, method, count, generator))
 
 
@@ -68,24 +69,29 @@ def draw_gnm(n: int, m: int, method: Method, size: int, rng: np.random.Generator
         words = words_a_node(n)
         diagonals = -(-min(n // 2, max(SLAB_DIAGONALS, SLAB_WORDS // n)) // dense.ROWS) * dense.ROWS
         slab = np.empty((diagonals * n + WIDTH, words), np.int64)
-        totals = _slab_totals(np.diff([*range(0, pairs(n), diagonals * n), pairs(n)]), m, size, rng)
+        counts = _slab_counts(np.diff([*range(0, pairs(n), diagonals * n), pairs(n)]), m, size, rng)
+        totals = np.ascontiguousarray(counts.cumsum(axis=1).T)
         dense.dense_gnm(source, method.coin, words, *dense.scratch(n, words), slab, totals, degrees)
+    elif method.selection:
+        selection.selected_gnm(source, m, degrees)
     elif m:
         edges = np.empty(m + 8 * int(m**0.5) + 8 + BATCH, np.int64)
         sparse.sparse_gnm(source, method.scale, n, m, edges, degrees.reshape(-1))
     return np.subtract(n - 1, degrees, out=degrees) if method.complement else degrees
 
 
-def _slab_totals(sizes: NDArray[np.int64], m: int, size: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Running totals of m edges over slabs of pairs: multivariate hypergeometric, past NumPy's 10⁹ limit."""
-    counts = np.full((size, len(sizes)), m)
-    for row in counts if len(sizes) > 1 else ():
+def _slab_counts(sizes: NDArray[np.int64], m: int, size: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """How m edges fall into slabs of pairs, in each of `size` graphs."""
+    if sizes.sum() < NUMPY_HYPERGEOMETRIC:
+        return rng.multivariate_hypergeometric(sizes, m, size)
+    counts = np.empty((size, len(sizes)), np.int64)
+    for row in counts:  # as in the kernels: draw G(n, p), then add or remove edges at random
         row[:] = rng.binomial(sizes, m / sizes.sum())
         excess = row.sum() - m
         pool = np.cumsum(row if excess > 0 else sizes - row)
         chosen = rng.choice(pool[-1], abs(excess), replace=False)
         row -= np.sign(excess) * np.bincount(pool.searchsorted(chosen, "right"), minlength=len(sizes))
-    return np.ascontiguousarray(counts.T).cumsum(axis=0)
+    return counts
 
 
 def _in_batches(n: int, size: int, method: Method, draw: Callable[[int], Degrees]) -> NDArray[np.int64]:

@@ -106,4 +106,5 @@ def numbers(fields: Fields) -> NDArray[np.float64] | None:
     codes, distinct = pd.factorize(fields.ravel())
     if not all(map(is_number, distinct)):
         return None
-    return np.take([float(field.replace(",", ".")) for field in distinct], codes).reshape(fields.shape)
+    values = np.array([float(field.replace(",", ".")) for field in distinct])
+    return np.asarray(values[codes.reshape(fields.shape)])

@@ -84,7 +84,7 @@ def _matrix(fields: Fields, form: str | None) -> Observed | None:
             return None
         wrong = next(field for field in body.ravel() if not is_number(field))
         raise InputError(
-            f"it is square like an adjacency matrix, but {wrong!r} is neither a number nor a label of both a row and a column"
+            f"it is square like an adjacency matrix, but {wrong!r} is neither a number nor a row's and column's label"
         )
     if certain or np.isin(values, (0, 1)).all() or not values.diagonal().any():
         return simple.from_matrix(values)
@@ -169,7 +169,7 @@ def _require_like_names(names: Fields) -> None:
     words = [name for name in names if not name.isdecimal()]
     if fractions := [name for name in words if is_number(name) and not name.lstrip("+-").isdecimal()]:
         raise InputError(
-            f"{fractions[0]!r} is where a node should be; write node numbers as plain integers, or pass --format edges"
+            f"{fractions[0]!r} is where a node should be; number nodes with integers, or pass --format edges"
         )
     if 0 < len(words := [name for name in words if not is_number(name)]) <= min(4, len(names) // 3):
         raise InputError(f"{words[0]!r} is the odd one among numbered nodes; remove its row, or pass --format edges")
@@ -183,8 +183,8 @@ def _edge_list(fields: Fields, separator: str, form: str | None, header: bool | 
         raise InputError("an edge list needs two columns")
     elif form is None and fields.shape[1] > _WIDEST_EDGE_LIST:
         raise InputError(
-            f"its {len(fields):,} × {fields.shape[1]:,} table is not square like an adjacency matrix, and has no columns "
-            "named source and target; if each row is an edge, pass --format edges"
+            f"its {len(fields):,} × {fields.shape[1]:,} table is not square like an adjacency matrix, and has no "
+            "columns named source and target; if each row is an edge, pass --format edges"
         )
     else:
         header = _has_header(fields) if header is None else header
@@ -215,7 +215,7 @@ def _under_header(header: Fields, body: Fields, separator: str) -> Fields:
     if all(map(is_number, set(body[:, width:].ravel()) - {""})) and (longer.all() or is_number(body[0, 0])):
         return body
     raise InputError(
-        f"the row {_show(body[longer][0])} has more fields than the header; put quotes round names with {separator!r} in them"
+        f"the row {_show(body[longer][0])} has more fields than the header; quote names that hold {separator!r}"
     )
 
 

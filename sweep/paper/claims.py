@@ -134,8 +134,9 @@ def convergence(results: Results) -> Claim:
     peak, last = relative.max("n"), relative.isel({"n": -1})
     return Claim(
         "The difference between the MLEs vanishes as n grows",
-        f"their MSEs differ by up to {peak.max().item():.0%}; at n = {last['n'].item():,} by {last.median().item():.1%} "
-        f"at the median p, but still by {last.max().item():.1%} at p = {last.idxmax('p').item()}",
+        f"their MSEs differ by up to {peak.max().item():.0%}; at n = {last['n'].item():,} by "
+        f"{last.median().item():.1%} at the median p, but still by {last.max().item():.1%} "
+        f"at p = {last.idxmax('p').item()}",
         _by_share(int((last < peak / 2).sum()), last.size),
     )
 

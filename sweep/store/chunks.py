@@ -99,7 +99,7 @@ def read_region(files: Files, manifest: Manifest, name: str, region: Region) -> 
             low, high = max(part.start, t * size), min(part.stop, (t + 1) * size)
             inside.append(slice(low - t * size, high - t * size))
             target.append(slice(low - part.start, high - part.start))
-        overlap = chunk[_across_labels(inside)]
+        overlap: Array = chunk[_across_labels(inside)]
         if overlap.shape == shape:
             return overlap
         gathered = blank(name, shape) if gathered is None else gathered

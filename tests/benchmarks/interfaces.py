@@ -9,7 +9,8 @@ from tests.benchmarks.timing import command, header, python, row
 
 COMPILE_EVERYTHING = (
     "import sweep; sweep.test_graph([3, 1, 1, 1, 0]); "
-    "[f(200, x, 1) for f, xs in [(sweep.sample_degrees, (.001, .5)), (sweep.sample_gnm_degrees, (9, 9000))] for x in xs]"
+    "[sweep.sample_degrees(200, p, 64) for p in (0.001, 0.5)]; "
+    "[sweep.sample_gnm_degrees(n, m, 64) for n, m in [(9, 18), (200, 9), (200, 9000)]]"
 )
 
 
@@ -53,5 +54,7 @@ def main(folder):
 
     grid = ["--grid", "a=0:9:1", "--grid", "b=0:9:1", "--replicates", 10_000]
     mine = min(command("run", f"{k}.zarr", "--study", f"{trivial.__file__}:study", *grid).seconds for k in range(3))
-    theirs = min(python(trivial.__file__, f"xyzpy-{k}.zarr").seconds for k in range(3))
-    print(f"\nA trivial study, 10⁶ replicates: {mine:.2f} s, and {theirs:.2f} s with xyzpy: {theirs / mine:.1f}×")
+    print(f"\nA trivial study, 10⁶ replicates: {mine:.2f} s")
+    for streams in ("seeded", "shared"):
+        theirs = min(python(trivial.__file__, f"{streams}-{k}.zarr", streams).seconds for k in range(3))
+        print(f"xyzpy with {streams} random streams: {theirs:.2f} s, {theirs / mine:.1f}×")

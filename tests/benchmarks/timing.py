@@ -1,8 +1,14 @@
-import os
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+
+_STOPWATCH = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)
+"""
 
 
 @dataclass
@@ -30,12 +36,9 @@ def timed(function, *arguments, **options):
 
 
 def python(*arguments, **options):
-    """A whole process."""
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, **options) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return Usage(time.perf_counter() - began, usage.ru_maxrss / 1000)
+    """A whole process. A small one starts it, as a child's peak memory begins at its parent's size."""
+    command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
+    return Usage(*map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout.split()))
 
 
 def command(*arguments, **options):

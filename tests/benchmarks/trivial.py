@@ -1,4 +1,4 @@
-"""A trivial study. As a script, the same through xyzpy: python trivial.py STORE"""
+"""A trivial study. As a script, the same through xyzpy: python trivial.py STORE seeded|shared"""
 
 import sys
 
@@ -11,7 +11,11 @@ if __name__ == "__main__":
     import numpy as np
     import xyzpy
 
-    generator = np.random.default_rng(0)
-    runner = xyzpy.Runner(lambda a, b, replicate: a + b * generator.random(), var_names="y")
+    shared = np.random.default_rng(0)
+    functions = {
+        "seeded": lambda a, b, replicate: a + b * np.random.default_rng([a, b, replicate]).random(),
+        "shared": lambda a, b, replicate: a + b * shared.random(),  # faster, but cannot be resumed or replayed
+    }
+    runner = xyzpy.Runner(functions[sys.argv[2]], var_names="y")
     combinations = {"a": range(10), "b": range(10), "replicate": range(10_000)}
     runner.run_combos(combinations, verbosity=0).to_zarr(sys.argv[1], consolidated=False)

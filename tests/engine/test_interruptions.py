@@ -1,6 +1,8 @@
+import re
 import resource
 import shutil
 import signal
+import urllib.request
 
 import numpy as np
 import psutil
@@ -42,6 +44,9 @@ def test_a_signal_stops_the_run_and_a_moved_store_resumes(launch, run, cli, clie
         c for each in [psutil.Process(process.pid), *family] for c in each.net_connections() if c.status == "LISTEN"
     ]
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+
+    with urllib.request.urlopen(re.search(r"dashboard: (.*)", process.output)[1]) as dashboard:
+        assert b"bokeh" in dashboard.read()
 
     process.send_signal(number)
     status, output = process.finish()

@@ -24,8 +24,8 @@ def test_another_processor_with_nowhere_to_cache_gives_the_same_bits(launch, tmp
 
 
 def test_compiled_code_is_cached_outside_the_package(launch):
-    sweep.sample_degrees(70, 0.3, 1)
-    program = "import sweep; sweep.sample_degrees(70, 0.3, 1)"
+    sweep.sample_degrees(70, 0.3, 64)
+    program = "import sweep; sweep.sample_degrees(70, 0.3, 64)"
     status, output = launch.python("-c", program, env={"NUMBA_DEBUG_CACHE": "1"}).finish()
     assert (status, "data loaded" in output, "data saved" in output) == (0, True, False)
     assert "__pycache__" not in output
@@ -33,9 +33,13 @@ def test_compiled_code_is_cached_outside_the_package(launch):
 
 def test_the_streams_are_pinned(run, tmp_path):
     """If this fails, give the study a new version. Never change a digest under the same one."""
-    digests = {}
-    for grid in [{"n": [5, 64, 700, 2200], "p": [0.002, 0.3, 0.5, 0.981]}, {"n": [200, 2200], "m": [9, 5000, 19_000]}]:
-        ds = run(tmp_path / f"{list(grid)[1]}.zarr", grid, 130, seed=7).compute()
+    digests = []
+    for grid in [
+        {"n": [5, 64, 700, 2200], "p": [0.002, 0.3, 0.5, 0.981]},
+        {"n": [20, 2200], "m": [1, 100, 180]},
+        {"m": [9000, 400_000], "n": [1000, 2200]},
+    ]:
+        ds = run(tmp_path / f"{len(digests)}.zarr", grid, 130, seed=7).compute()
         digest = hashlib.sha256(b"".join(ds[name].values.tobytes() for name in ds.data_vars)).hexdigest()
-        digests[ds.attrs["study"], ds.attrs["study_version"]] = digest[:16]
-    assert digests == {("gnp", "1"): "f3034dc795e41c1c", ("gnm", "1"): "3b2d510a280aed58"}
+        digests.append((ds.attrs["study"], ds.attrs["study_version"], digest[:16]))
+    assert digests == [('gnp', '1',...de31d066a36')]

@@ -179,10 +179,13 @@ def test_the_logarithm_has_double_precision():
 
 
 @pytest.mark.parametrize(("n", "m"), [(3, 1), (4, 3), (5, 1), (5, 4), (5, 9), (6, 2), (6, 7), (6, 11)])
-@pytest.mark.parametrize("method", [None, Method(0, False, 1, 1), Method(0, True, 3, 3), Method(0, False, scale=1.5)])
+@pytest.mark.parametrize(
+    "method",
+    [Method(0, False, 1, 1), Method(0, True, 3, 3), Method(0, False, scale=1.5), Method(0, False, selection=True)],
+)
 def test_whole_law_of_gnm(n, m, method):
     rng = np.random.default_rng(3)
-    batches = [sampling.draw_gnm(n, m, method or gnm_method(n, m), 16384, rng) for _ in range(6)]
+    batches = [sampling.draw_gnm(n, m, method, 16384, rng) for _ in range(6)]
     assert_law(np.concatenate(batches), every_graph(n).sum(axis=1) == 2 * m)
 
 
@@ -200,8 +203,9 @@ def test_moments_of_gnm(n, m, in_slabs, monkeypatch):
     assert_mean((degrees.var(axis=1) - mean) ** 2, spread)
 
 
-def test_slabs_get_hypergeometric_counts():
-    totals = sampling._slab_totals(np.array([6, 9, 5]), 8, 20_000, np.random.default_rng(0))
+def test_slabs_of_the_largest_graphs_get_hypergeometric_counts(monkeypatch):
+    monkeypatch.setattr(sampling, "NUMPY_HYPERGEOMETRIC", 0)
+    totals = sampling._slab_counts(np.array([6, 9, 5]), 8, 20_000, np.random.default_rng(0)).cumsum(axis=1).T
     for running, size in zip(totals, [6, 15], strict=False):
         assert pearson_p_value(np.bincount(running, minlength=9), stats.hypergeom.pmf(range(9), 20, size, 8)) > 1e-4
 

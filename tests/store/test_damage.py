@@ -136,7 +136,8 @@ def test_a_read_only_store_can_be_queried_but_not_grown(launch, copy):
     program = (
         "import os, sys, ctypes\n"
         # Root ignores permissions until it gives up its capabilities.
-        "if os.geteuid() == 0: ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)())\n"
+        "word = ctypes.c_uint32\n"
+        "if os.geteuid() == 0: ctypes.CDLL(None).capset((word * 2)(0x20080522, 0), (word * 6)())\n"
         "from sweep.cli import invoke\n"
         "grow = 'run --n 7 --p 0.5 --replicates 9'\n"
         "print([invoke([*line.split(), sys.argv[1]]) for line in ['table', 'status', 'verify', 'resume', grow]])\n"

@@ -29,10 +29,10 @@ def test_a_lease_that_another_machine_renews_is_respected(files):
             write_foreign(files)
 
     write_foreign(files)
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, contextlib.ExitStack() as stack:
         pool.submit(renew)
-        with pytest.raises(sweep.BusyError, match="process 1 on node17, since noon"), contextlib.ExitStack() as stack:
-            stack.callback(stop.set)
+        stack.callback(stop.set)
+        with pytest.raises(sweep.BusyError, match="process 1 on node17, since noon"):
             stack.enter_context(lease.hold(files))
     assert files.names(lease.FOLDER) == ["0-foreign"]
 

@@ -46,7 +46,8 @@ import json, sweep, xarray as xr
 url, local = {RUN[1]!r}, sweep.open({str(store)!r})
 before = sweep.status(url)
 ds = sweep.resume(url, progress=False)
-same = [ds.equals(local), sweep.mle_summary(ds).equals(sweep.mle_summary(local)), bool((xr.open_zarr(url).edges == local.edges).all())]
+same = [ds.equals(local), sweep.mle_summary(ds).equals(sweep.mle_summary(local))]
+same.append(bool((xr.open_zarr(url).edges == local.edges).all()))
 print(json.dumps([before.complete, before.live, same, sweep.verify(url)]))
 try:
     sweep.run("s3://no-such-bucket/a.zarr", {{"n": 5, "p": 0.5}}, 5)

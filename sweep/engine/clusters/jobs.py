@@ -128,7 +128,7 @@ def job(cluster: Cluster, scheduler: str, name: str, keys: Path) -> Any:
         memory=memory(cluster),
         processes=cores(cluster),
         interface=interface,
-        python=setting(cluster, "python", shlex.quote(sys.executable)) + " -P",
+        python=setting(cluster, "python", shlex.quote(sys.executable)) + " -Pu",
         job_name="sweep",
         worker_command=MODULE,
         worker_extra_args=[*setting(cluster, "worker-extra-args", []), *map(shlex.quote, arguments)],

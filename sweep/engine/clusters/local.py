@@ -62,7 +62,7 @@ def allocation(interface: str | None) -> Iterator[Pool]:
 
 
 def _worker_command(client: Client, keys: Path) -> list[str]:
-    return [sys.executable, "-P", "-m", MODULE, client.cluster.scheduler_address, "--keys", str(keys)]  # type: ignore[union-attr]
+    return [sys.executable, "-Pu", "-m", MODULE, client.cluster.scheduler_address, "--keys", str(keys)]  # type: ignore[union-attr]
 
 
 @contextlib.contextmanager

@@ -22,6 +22,8 @@ TUNING = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.scheduler.worker-ttl": None,
+    "distributed.scheduler.http.routes": ["sweep.engine.clusters.dashboard", "distributed.http.statics"],
+    "distributed.worker.http.routes": [],
 }
 LOOPBACK = "127.0.0.1"
 
@@ -34,7 +36,8 @@ class Pool:
 
     @property
     def dashboard(self) -> str:
-        return str(self.client.dashboard_link)
+        """The front page, which leads on to the status page."""
+        return str(self.client.dashboard_link).removesuffix("status")
 
     def slots(self) -> int:
         self.check()
@@ -49,7 +52,7 @@ def own_scheduler(threads: int = 0, **address: Any) -> Iterator[Client]:
     security = Security.temporary()
     common = {"security": security, "protocol": "tls://", "dashboard_address": f"{LOOPBACK}:0"}
     # With no allowed failures each death comes back to the driver, which can tell luck from a cause.
-    scheduler = {"cls": Scheduler, "options": address | common | {"allowed_failures": 0, "dashboard": True}}
+    scheduler = {"cls": Scheduler, "options": address | common | {"allowed_failures": 0, "dashboard": False}}
     worker = {"cls": Worker, "options": common | {"host": LOOPBACK, "nthreads": threads, "memory_limit": 0}}
     with contextlib.ExitStack() as stack:
         stack.enter_context(dask.config.set(TUNING))

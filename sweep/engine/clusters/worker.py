@@ -1,23 +1,27 @@
 """The command that starts our workers: one process for each core, each replaced if it dies.
 
-Unlike Dask's own, these leave at once when told to or when the scheduler goes, and they tell the
-scheduler of a SIGTERM, so that a wall time or a cancelled job is not blamed on a task.
+Unlike Dask's own, these share one round of imports, leave at once when told to or when the scheduler
+goes, and tell the scheduler of a SIGTERM, so that a wall time or a cancelled job is not blamed on a task.
 """
 
 import argparse
 import asyncio
 import contextlib
+import gc
+import importlib
 import json
 import logging
+import mmap
 import os
 import signal
-import subprocess
 import sys
-import threading
+import traceback
 from pathlib import Path
+from typing import NoReturn
 
 MODULE = "sweep.engine.clusters.worker"
-_LEFT = 86  # an exit status that a study is unlikely to use
+_STARTING, _CONNECTED, _LEAVING = range(3)
+_STOP_SIGNALS = {signal.SIGTERM, signal.SIGALRM}
 
 
 def _parse() -> argparse.Namespace:
@@ -31,11 +35,10 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--interface")
     parser.add_argument("--local-directory")
     parser.add_argument("--death-timeout", type=float, default=60)
-    parser.add_argument("--child", type=int, help=argparse.SUPPRESS)  # a pipe to write to once connected
     return parser.parse_known_args()[0]  # dask-jobqueue adds options for Dask's own command
 
 
-async def _serve(options: argparse.Namespace) -> None:
+async def _serve(options: argparse.Namespace, stage: mmap.mmap) -> NoReturn:
     import dask
     from distributed import Security, Worker
 
@@ -45,10 +48,7 @@ async def _serve(options: argparse.Namespace) -> None:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # errors reach the user through the driver
     keys = json.loads(options.keys.read_text())
     security = Security(
-        require_encryption=True,
-        tls_ca_file=keys["ca_file"],
-        tls_worker_cert=keys["cert"],
-        tls_worker_key=keys["key"],
+        require_encryption=True, tls_ca_file=keys["ca_file"], tls_worker_cert=keys["cert"], tls_worker_key=keys["key"]
     )
     worker = await Worker(
         options.scheduler,
@@ -62,65 +62,62 @@ async def _serve(options: argparse.Namespace) -> None:
         death_timeout=options.death_timeout,
         dashboard_address=f"{LOOPBACK}:0",
     )
-    os.write(options.child, b"!")
+    stage[0] = _CONNECTED
     told = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told.set)
     while worker.status.name in ("running", "paused", "init") and not told.is_set():
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(told.wait(), 0.2)
+    stage[0] = _LEAVING
     if told.is_set():
         with contextlib.suppress(Exception):
             goodbye = worker.scheduler.unregister(
                 address=worker.address, expected=True, close=False, stimulus_id="left"
             )
             await asyncio.wait_for(goodbye, 2)
-    sys.stdout.flush()
-    os._exit(_LEFT)  # a running task would hold up an ordinary exit
+    os._exit(0)  # a running task would hold up an ordinary exit
 
 
-def _supervise(options: argparse.Namespace) -> int:
-    children: set[subprocess.Popen[bytes]] = set()
-    stopping, failed = threading.Event(), threading.Event()
-    environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1") | dict(os.environ)
+def _fork(options: argparse.Namespace) -> tuple[int, mmap.mmap]:
+    """A worker's pid, and a shared byte in which it says how far it has got."""
+    stage = mmap.mmap(-1, 1)
+    if pid := os.fork():
+        return pid, stage
+    try:
+        signal.pthread_sigmask(signal.SIG_SETMASK, set())
+        asyncio.run(_serve(options, stage))
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)
 
-    def stop(*_: object) -> None:
-        stopping.set()
-        for child in list(children):
-            child.terminate()
 
-    def keep_one() -> None:
-        while not stopping.is_set():
-            reading, writing = os.pipe()
-            os.set_blocking(reading, False)
-            command = [sys.executable, "-P", "-m", MODULE, *sys.argv[1:], "--child", str(writing)]
-            children.add(child := subprocess.Popen(command, pass_fds=[writing], env=environment))
-            os.close(writing)
-            if stopping.is_set():
-                child.terminate()
-            status = child.wait()
-            children.discard(child)
-            with os.fdopen(reading, "rb", buffering=0) as pipe:
-                connected = bool(pipe.read(1))
-            if status == _LEFT:
-                stop()
-            elif not connected and -status not in (signal.SIGKILL, signal.SIGTERM):
-                failed.set()
-                stop()
-
-    signal.signal(signal.SIGTERM, stop)
-    signal.signal(signal.SIGALRM, stop)
-    signal.alarm(options.lifetime)
-    cores = options.processes or len(os.sched_getaffinity(0))
-    keepers = [threading.Thread(target=keep_one) for _ in range(cores)]
-    for keeper in keepers:
-        keeper.start()
-    for keeper in keepers:
-        keeper.join()
-    return failed.is_set()
+def _supervise(options: argparse.Namespace) -> bool:
+    """Returns whether a worker failed to start."""
+    awaited = _STOP_SIGNALS | {signal.SIGCHLD}
+    signal.signal(signal.SIGCHLD, lambda *_: None)  # an ignored signal may never be delivered
+    signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+    children = dict(_fork(options) for _ in range(options.processes or len(os.sched_getaffinity(0))))
+    stopping = failed = False
+    while children:
+        stopping |= signal.sigwait(awaited) in _STOP_SIGNALS
+        while children and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            stage, killer = children.pop(ended[0])[0], -os.waitstatus_to_exitcode(ended[1])
+            failed |= stage == _STARTING and killer not in (signal.SIGKILL, signal.SIGTERM)
+            stopping |= failed or stage == _LEAVING
+            if not stopping:
+                children.update([_fork(options)])
+        for pid in children if stopping else ():
+            os.kill(pid, signal.SIGTERM)
+    return failed
 
 
 if __name__ == "__main__":
     arguments = _parse()
-    if arguments.child is None:
-        sys.exit(_supervise(arguments))
-    asyncio.run(_serve(arguments))
+    signal.alarm(arguments.lifetime)
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    gc.disable()
+    importlib.import_module("sweep.engine.tasks")
+    gc.freeze()  # so that the workers go on sharing these pages
+    gc.enable()
+    sys.exit(_supervise(arguments))

@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.graphs.kernels.jit import kernel, step
-from sweep.graphs.kernels.lanes import WIDTH, Lanes, load, ramp, splat, store
+from sweep.graphs.kernels.lanes import WIDTH, Lanes, load, prefetch, ramp, splat, store
 from sweep.graphs.kernels.source import (
+    BATCH,
     NEXT_GAP,
     NEXT_WORD,
+    WORDS,
     Words,
     advance,
     aligned,
@@ -28,6 +30,7 @@ from sweep.graphs.kernels.source import (
 
 Degrees = NDArray[np.int32]
 ROWS = 4
+CACHED_WORDS = 1 << 17
 
 
 def scratch(n: int, words: int) -> tuple[Words, Words]:
@@ -176,6 +179,8 @@ def adjust(source: Words, slab: Words, pairs: int, d: int, totals: Words, hits: 
             wanted, found = min(left, len(hits)), 0
             while found < wanted:
                 word, cursor = next_word(source, cursor)
+                if pairs > CACHED_WORDS:  # so each try is a cache miss, but the later tries are already known
+                    prefetch(slab, below(source[WORDS + (cursor + 24) % BATCH], pairs, unfair)[0])
                 pair, fair = below(word, pairs, unfair)
                 bits = slab[np.uint64(pair), w]
                 hit = ((bits >> lane) ^ unwanted) & fair  # as likely as not, so no branch on it

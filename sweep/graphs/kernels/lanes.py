@@ -49,6 +49,16 @@ def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.int64, _lanes), generate
 
 
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address, flag = _address(context, builder, signature, arguments), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [address, flag(1), flag(3), flag(1)])  # data, to be written and kept
+
+    return types.void(array, types.int64), generate
+
+
 def _splat(typing: Any, word: Any) -> Any:
     return _lanes(types.int64), lambda c, builder, s, args: _broadcast(builder, args[0])
 
@@ -59,6 +69,7 @@ def _ramp(typing: Any) -> Any:
 
 load = intrinsic(_load)  # load(array, i): the words from flat index i on, unchecked
 store = intrinsic(_store)  # store(array, i, lanes)
+prefetch = intrinsic(_prefetch)  # prefetch(array, i): start to fetch that word into the cache
 splat = intrinsic(_splat)  # splat(word): that word in every lane
 ramp = intrinsic(_ramp)  # ramp(): 0, 1, …, 15
 
