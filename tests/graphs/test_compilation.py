@@ -42,4 +42,8 @@ def test_the_streams_are_pinned(run, tmp_path):
         ds = run(tmp_path / f"{len(digests)}.zarr", grid, 130, seed=7).compute()
         digest = hashlib.sha256(b"".join(ds[name].values.tobytes() for name in ds.data_vars)).hexdigest()
         digests.append((ds.attrs["study"], ds.attrs["study_version"], digest[:16]))
-    assert digests == [('gnp', '1',...de31d066a36')]
+    assert digests == [
+        ("gnp", "1", "78e2609802501b7b"),
+        ("gnm", "1", "f240bb0469dc392d"),
+        ("gnm", "1", "71dccde31d066a36"),
+    ]
