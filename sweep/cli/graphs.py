@@ -61,5 +61,5 @@ def test(
     if out:
         from sweep.analysis import plots
 
-        saving.save_figure(out, plots.degrees(result.degrees))
+        saving.save_figure(out, plots.degrees(result))
         click.echo(out, err=True)

@@ -34,7 +34,7 @@ class GraphTest:
     p_estimates: dict[str, float]
     chi_square: dict[str, dict[str, float] | None]  # statistic, df and p_value of each of the paper's tests
     changes: list[str]  # what was done to make the graph simple
-    degrees: Integers = field(repr=False, compare=False)  # of the assumed nodes
+    degrees: Integers = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "degrees"}
@@ -152,7 +152,7 @@ def test_graph(
         p_estimates={"moment": density} | dict(zip(ASSUMPTIONS, measured["p_mle"][0].tolist(), strict=True)),
         chi_square=tests,
         changes=read.changes,
-        degrees=degrees,
+        degrees=read.degrees,
     )
 
 

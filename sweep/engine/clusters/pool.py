@@ -22,7 +22,11 @@ TUNING = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.scheduler.worker-ttl": None,
-    "distributed.scheduler.http.routes": ["sweep.engine.clusters.dashboard", "distributed.http.statics"],
+    "distributed.scheduler.http.routes": [
+        "sweep.engine.clusters.dashboard",
+        "distributed.http.scheduler.info",
+        "distributed.http.statics",
+    ],
     "distributed.worker.http.routes": [],
 }
 LOOPBACK = "127.0.0.1"
