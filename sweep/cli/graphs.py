@@ -8,6 +8,7 @@ import click
 from sweep.cli import options, saving
 from sweep.cli.values import parse_values
 from sweep.errors import unknown
+from sweep.observed.hints import FORMATS
 
 _EXACT = {"fit": ["rejection_rate", "undefined_rate"], "mle": ["bias", "variance", "mse", "efficiency"]}
 
@@ -33,30 +34,35 @@ def exact(name: str | None, n: str, p: str, alpha: float, form: str, pivot: bool
 
 
 @click.command()
-@click.argument("file", type=Path)
+@click.argument("file", type=Path, required=False, metavar="FILE")
 @click.option("--nodes", type=int, help="The true number of nodes, counting those that an edge list cannot show.")
+@click.option("--format", "form", type=click.Choice(FORMATS), help="What the file holds, if its content is unclear.")
+@click.option("--header/--no-header", default=None, help="Whether the first row is a header, if unclear.")
 @click.option(
-    "--format", "form", type=click.Choice(["edges", "matrix", "degrees", "mtx", "graphml", "gml", "pajek"]),
-    help="What the file holds, if that is not clear from its name and shape.",
-)  # fmt: skip
-@click.option("--header/--no-header", default=None, help="Whether an edge list starts with column names, if unclear.")
+    "--columns", metavar="A,B", help="The two columns of nodes, or one of degrees: names, or positions from 1."
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the simulated graphs.")
-@click.option("--plot", is_flag=False, flag_value="", metavar="[FILE]", help="Draw observed against expected degrees.")
+@click.option("--plot", is_flag=False, flag_value="", metavar="[IMAGE]", help="Draw observed against expected degrees.")
 @options.force
 @options.as_json
 def test(
-    file: Path, nodes: int | None, form: str | None, header: bool | None, seed: int, plot: str | None, force: bool,
-    as_json: bool,
+    file: Path | None, nodes: int | None, form: str | None, header: bool | None, columns: str | None, seed: int,
+    plot: str | None, force: bool, as_json: bool,
 ) -> None:  # fmt: skip
     """Test whether a graph's degrees are those of an Erdős–Rényi graph.
 
     FILE is an edge list, an adjacency matrix, a list of degrees, or a Matrix Market, GraphML, GML or Pajek
     file. It may be gzipped.
     """
+    if file is None:
+        # In `sweep test --plot FILE`, click takes the graph for the image.
+        if not plot or Path(plot).suffix.lower() in (".png", ".svg", ".pdf"):
+            raise click.UsageError("Missing argument 'FILE'.")
+        file, plot = Path(plot), ""
     out = None if plot is None else saving.figure_path(Path(plot or f"{file.stem}-degrees.png"), force)
     from sweep.observed.verdict import test_graph
 
-    result = test_graph(file, nodes=nodes, seed=seed, format=form, header=header)
+    result = test_graph(file, nodes=nodes, seed=seed, format=form, header=header, columns=columns)
     click.echo(json.dumps(result.as_dict()) if as_json else result)
     if out:
         from sweep.analysis import plots

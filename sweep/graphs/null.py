@@ -10,7 +10,7 @@ any n, kept only when it has that many connected nodes, gives the exact law.
 
 import bisect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -70,9 +70,9 @@ def likely_nodes(connected: int, m: int) -> int:
 def connected_nodes(connected: int, m: int) -> Null:
     """The moments of W given the number of isolated nodes, by regression on their exact joint moments."""
     n = likely_nodes(connected, m)
-    free = known_nodes(n, m)
+    free = replace(known_nodes(n, m), connected=connected)
     if m > pairs(n - 2) or n * math.exp(-2 * m / n) < 1e-9:
-        return Null(n, m, connected, free.mean, free.variance)
+        return free
     left = float(pairs(n - 1)) - np.arange(m)  # pairs that avoid one node, as the edges are drawn
     log_isolated = float(-np.log1p((n - 1) / left).sum())
     log_dependence = float(np.log1p((left - float((n - 1) * (n - 2))) / left**2).sum())  # P(both) / P(one)²
@@ -80,7 +80,7 @@ def connected_nodes(connected: int, m: int) -> Null:
     spread = isolated * expected + n * (n - 1) * isolated**2 * math.expm1(log_dependence)
     covariance = n * isolated * float(_mean_wedges(n - 1, m) - _mean_wedges(n, m))
     if spread <= 0:
-        return Null(n, m, connected, free.mean, free.variance)
+        return free
     slope = covariance / spread
     mean, variance = free.mean + slope * (expected - connected), free.variance - slope * covariance
     return Null(n, m, connected, mean, max(variance, 0), 1 / (1 + math.sqrt(2 * math.pi * spread)))

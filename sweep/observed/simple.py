@@ -1,12 +1,13 @@
 """From edges, a matrix or a list to the degrees of a simple graph, with a note of each change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sweep.errors import InputError
+from sweep.graphs.methods import MOST_NODES
 from sweep.units import counted
 
 Integers = NDArray[np.int64]
@@ -17,9 +18,12 @@ class Observed:
     degrees: Integers
     shows_isolated: bool  # an edge list does not
     changes: list[str]
+    reading: list[str] = field(default_factory=list)  # how a table was taken, where there was a choice
 
 
-def from_edges(ends: Any, n: int, *, shows_isolated: bool, directed: bool, weighted: bool) -> Observed:
+def from_edges(
+    ends: Any, n: int, *, shows_isolated: bool, directed: bool, weighted: bool, zero_weights: int = 0
+) -> Observed:
     """`ends` has a row for each edge, with nodes numbered from 0."""
     ends = np.asarray(ends, np.int64).reshape(-1, 2)
     low, high = ends.min(axis=1), ends.max(axis=1)
@@ -31,6 +35,7 @@ def from_edges(ends: Any, n: int, *, shows_isolated: bool, directed: bool, weigh
         (f"merged {counted(repeats, 'repeated or reversed edge')}", repeats),
         ("ignored direction", directed),
         ("ignored weights and other edge data", weighted),
+        (f"kept {counted(zero_weights, 'edge')} of weight 0", zero_weights),
     ]
     degrees = np.bincount(distinct // n, minlength=n) + np.bincount(distinct % n, minlength=n) if n else distinct
     return Observed(degrees, shows_isolated, [text for text, made in changes if made])
@@ -42,6 +47,8 @@ def from_matrix(matrix: Any) -> Observed:
 
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"an adjacency matrix is square, and this is {matrix.shape[0]:,} × {matrix.shape[1]:,}")
+    if matrix.shape[0] > MOST_NODES:
+        raise InputError(f"the graph has {matrix.shape[0]:,} nodes, past the limit of {MOST_NODES:,}")
     entries = sparse.csr_array(matrix, dtype=float, copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()
@@ -69,49 +76,11 @@ def impossibility(values: NDArray[Any]) -> str | None:
     return None
 
 
+def is_possible(values: NDArray[Any]) -> bool:
+    return impossibility(values) is None
+
+
 def from_degrees(values: NDArray[Any]) -> Observed:
     if reason := impossibility(values):
         raise InputError(f"no graph has these degrees: {reason}")
     return Observed(values.astype(np.int64), True, [])
-
-
-def from_igraph(graph: Any) -> Observed:
-    weighted = bool(graph.edge_attributes())
-    return from_edges(
-        graph.get_edgelist(),
-        graph.vcount(),
-        shows_isolated=True,
-        directed=graph.is_directed(),
-        weighted=weighted,
-    )
-
-
-def from_networkx(graph: Any) -> Observed:
-    number = {node: position for position, node in enumerate(graph)}
-    ends, weighted = (
-        [(number[u], number[v]) for u, v in graph.edges()],
-        any(data for *_, data in graph.edges(data=True)),
-    )
-    return from_edges(ends, len(number), shows_isolated=True, directed=graph.is_directed(), weighted=weighted)
-
-
-def from_object(graph: Any) -> Observed:
-    """Libraries are known by their methods, so that none has to be imported."""
-    if hasattr(graph, "get_edgelist"):
-        return from_igraph(graph)
-    if hasattr(graph, "is_multigraph"):
-        return from_networkx(graph)
-    if hasattr(graph, "tocsr"):
-        return from_matrix(graph)
-    if isinstance(graph, dict) or type(graph).__name__.endswith("DegreeView"):
-        graph = list(dict(graph).values())
-    try:
-        array = np.asarray(graph, float)
-    except (TypeError, ValueError):
-        array = np.zeros(())
-    if array.ndim not in (1, 2):
-        raise InputError(
-            "give a file, a degree sequence, a networkx or igraph graph, or an adjacency matrix, "
-            f"not this {type(graph).__name__}"
-        )
-    return from_degrees(array) if array.ndim == 1 else from_matrix(array)

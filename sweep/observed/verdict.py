@@ -1,7 +1,8 @@
 """Is this graph Erdős–Rényi, as far as its degrees can tell?"""
 
 import os
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from sweep.graphs import null, statistics
 from sweep.graphs.methods import MOST_NODES, pairs
 from sweep.graphs.theory import ASSUMPTIONS, binomial_freedom
 from sweep.observed.files import read_graph
-from sweep.observed.simple import Integers, Observed, from_object
+from sweep.observed.hints import Hints
+from sweep.observed.objects import from_object
+from sweep.observed.simple import Integers, Observed
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class GraphTest:
     p_estimates: dict[str, float]
     chi_square: dict[str, dict[str, float] | None]  # statistic, df and p_value of each of the paper's tests
     changes: list[str]  # what was done to make the graph simple
+    reading: list[str]  # how a table was taken, where there was a choice: its title and columns
     degrees: Integers = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
@@ -48,6 +52,7 @@ class GraphTest:
             + ("" if self.isolated_known else " seen; isolated ones are allowed for (--nodes)"),
             "edges": f"{self.edges:,}",
             "degree variance": f"{self.degree_variance:.6g}, against {self.expected_variance:.6g} from {basis}",
+            "read": "; ".join(self.reading),
             "made simple": "; ".join(self.changes) or "nothing to change; any direction is ignored",
             "estimates of p": ", ".join(f"{value:.4g} ({name})" for name, value in self.p_estimates.items()),
         }
@@ -59,7 +64,7 @@ class GraphTest:
             [
                 f"{_p(self.p_value)} (two-sided): at the 5% level, {verdict}.",
                 "Only the degrees were tested, not clustering or any other structure.\n",
-                *(f"{name:<18}{text}" for name, text in rows.items()),
+                *(f"{name:<18}{text}" for name, text in rows.items() if text),
                 f"\nThe χ² tests are the paper's, and only roughly hold their level.{hidden}",
             ]
         )
@@ -73,18 +78,20 @@ def _with_stated_nodes(graph: Observed, nodes: int) -> Observed:
     nodes, seen = whole_number("nodes", nodes, 3, MOST_NODES), len(graph.degrees)
     if nodes < seen:
         raise InputError(f"nodes is {nodes:,}, but the graph has {seen:,}")
-    return Observed(np.pad(graph.degrees, (0, nodes - seen)), True, graph.changes)
+    return replace(graph, degrees=np.pad(graph.degrees, (0, nodes - seen)), shows_isolated=True)
 
 
-def _require_testable(n: int, m: int, *, nodes_known: bool) -> None:
+def _require_testable(graph: Observed, n: int, m: int) -> None:
     if not m:
         raise InputError("the graph is empty: with no edges, its degrees cannot be tested")
     if n > MOST_NODES:
         raise InputError(f"the graph has {n:,} nodes, past the limit of {MOST_NODES:,}")
     if m == pairs(n):
-        hint = "" if nodes_known else "; if it has isolated nodes too, give the true count with --nodes"
+        hint = "" if graph.shows_isolated else "; if it has isolated nodes too, give the true count with --nodes"
+        changes = f" ({'; '.join(graph.changes)})" if graph.changes else ""
         raise InputError(
-            f"the graph is complete: it is the only one with {n:,} nodes and {m:,} edges, so it cannot be tested{hint}"
+            f"the graph is complete{changes}: it is the only one with {n:,} nodes and {m:,} edges, "
+            f"so it cannot be tested{hint}"
         )
 
 
@@ -98,6 +105,13 @@ def _chi_square(statistic: float, freedom: int) -> dict[str, float] | None:
     }
 
 
+def _listed(columns: str | int | Iterable[str | int] | None) -> tuple[str, ...]:
+    if columns is None:
+        return ()
+    listed = str(columns).split(",") if isinstance(columns, str) or not isinstance(columns, Iterable) else columns
+    return tuple(str(column).strip() for column in listed)
+
+
 def test_graph(
     graph: Any,
     *,
@@ -105,24 +119,28 @@ def test_graph(
     seed: int = 0,
     format: str | None = None,
     header: bool | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
 ) -> GraphTest:
     """Compare a graph's degree variance with that of random graphs with as many nodes and edges.
 
     Args:
-        graph: A file, a degree sequence, a networkx or igraph graph, or a dense or sparse adjacency matrix.
+        graph: A file, a degree sequence, a networkx or igraph graph, a dense or sparse adjacency matrix, or
+            edges as a DataFrame or a list of pairs.
         nodes: The true number of nodes. An edge list cannot show isolated ones; without this, the test is
             conditional on the nodes that it does show, and still holds its level.
         seed: For the simulated graphs.
-        format: What a file holds, if it is unclear: edges, matrix, degrees, mtx, graphml, gml or pajek.
-        header: Whether an edge list starts with column names, if it is unclear.
+        format: What a file or table holds, if it is unclear: edges, matrix, degrees, mtx, graphml, gml or pajek.
+        header: Whether a file's first row is a header, if it is unclear.
+        columns: The two columns of nodes, or the one of degrees, by name or by position from 1.
 
     >>> test_graph([9, 1, 1, 1, 1, 1, 1, 1, 1, 1]).direction
     'uneven'
     """
-    read = read_graph(Path(graph), format, header) if isinstance(graph, str | os.PathLike) else from_object(graph)
+    seed, hints = whole_number("seed", seed, 0, 2**64 - 1), Hints(format, header, _listed(columns))
+    read = read_graph(Path(graph), hints) if isinstance(graph, str | os.PathLike) else from_object(graph, hints)
     read = read if nodes is None else _with_stated_nodes(read, nodes)
     n, m, connected = len(read.degrees), int(read.degrees.sum()) // 2, int(np.count_nonzero(read.degrees))
-    _require_testable(n if read.shows_isolated else connected, m, nodes_known=read.shows_isolated)
+    _require_testable(read, n if read.shows_isolated else connected, m)
     law = null.known_nodes(n, m) if read.shows_isolated else null.connected_nodes(connected, m)
     wedges = null.wedges(read.degrees)
     tails = null.tails(law, wedges, np.random.default_rng(seed))
@@ -152,6 +170,7 @@ def test_graph(
         p_estimates={"moment": density} | dict(zip(ASSUMPTIONS, measured["p_mle"][0].tolist(), strict=True)),
         chi_square=tests,
         changes=read.changes,
+        reading=read.reading,
         degrees=read.degrees,
     )
 

@@ -87,7 +87,12 @@ def test_it_is_seeded():
         ([1, 1, 1], {}, "odd"),
         ([1.5, 1, 0.5], {}, "1.5 is not a whole number"),
         ([1, 1, 0, 0], {"nodes": 3}, "has 4"),
-        ([(0, 1), (1, 2), (2, 3)], {}, "square"),
+        ([[0, 1, 1], [1, 0, 0]], {}, "square"),
+        (list(nx.path_graph(5).degree), {}, "each node with its degree"),
+        ([1, 1, 0], {"seed": -1}, "seed must be an integer from 0"),
+        ([1, 1, 0], {"format": "edge"}, "did you mean 'edges'"),
+        ([(0, 1), (1, 2)], {"columns": "1,2,3"}, "--columns takes"),
+        (nx.Graph([(0, 1), (0, 2), (1, 2, {"weight": 0})]), {}, "complete .*kept 1 edge of weight 0"),
         (object(), {}, "give a file"),
         ("no-such-file.csv", {}, "No such file"),
     ],
@@ -104,3 +109,10 @@ def test_the_command(cli, tmp_path):
     assert "observed" in (tmp_path / "g.svg").read_text()
     text = cli("test", file).out
     assert (text[:4], "Only the degrees" in text, "dropped 1 loop" in text) == ("p = ", True, True)
+
+
+def test_the_command_takes_columns_and_a_plot_before_the_file(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "g.csv").write_text("t,a,b\n10,1,2\n10,2,3\n20,3,1\n20,3,4\n")
+    text = cli("test", "--columns", "a,3", "--plot", "g.csv").out
+    assert ("nodes from columns 2 (a) and 3 (b)" in text, (tmp_path / "g-degrees.png").exists()) == (True, True)
