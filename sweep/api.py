@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sweep.catalogue import StudyLike, find_study
 from sweep.engine import grid as grids
 from sweep.engine.clusters.settings import ClusterOptions, settle
-from sweep.engine.progress import say
 from sweep.engine.replicates import call
-from sweep.engine.request import MOST_REPLICATES, Request, require_same_study, target
+from sweep.engine.request import Request, require_same_study
 from sweep.engine.streams import streams
 from sweep.errors import InputError
+from sweep.orders import carry_out, new_request, resumption
 from sweep.store import failures as failure_log
 from sweep.store import status as inspection
 from sweep.store.chunks import Damage
-from sweep.store.files import Files, Location, locate
-from sweep.store.manifest import Manifest, find, load
+from sweep.store.files import Location, locate
+from sweep.store.manifest import find, load
 from sweep.store.survey import survey
-from sweep.study import Grid, Study, describe
+from sweep.study import describe
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -47,7 +46,7 @@ def run(
 
     Args:
         store: A directory, or a URL such as `s3://bucket/a.zarr`.
-        grid: The values of each parameter.
+        grid: The values of each parameter. One that is left out keeps the store's.
         replicates: For each cell.
         seed: By default the store's, or 0.
         study: `"gnp"`, `"gnm"`, a function `f(rng, **cell)`, a `Study`, or `"file.py:name"`. By default
@@ -59,7 +58,10 @@ def run(
             or `cluster="slurm"` and the like with `jobs=`, `cores=`, `memory=`, `walltime=`, `queue=`,
             `account=` and `interface=`.
     """
-    fill(store, grid, replicates, seed, study, same_study, retry_failed, progress, where)
+    files = locate(store)
+    stored = find(files)
+    request = new_request(stored, grid, replicates, seed, study, same_study=same_study, retry_failed=retry_failed)
+    carry_out(files, stored, request, where, progress=progress)
     return open(store)
 
 
@@ -73,7 +75,10 @@ def resume(
     **where: Unpack[ClusterOptions],
 ) -> xr.Dataset:
     """Finish an interrupted store, and open it. A study of your own must be given again. See `run`."""
-    finish(store, study, same_study, retry_failed, progress, where)
+    files = locate(store)
+    stored = load(files)
+    request = resumption(files, stored, study, same_study=same_study, retry_failed=retry_failed)
+    carry_out(files, stored, request, where, progress=progress)
     return open(store)
 
 
@@ -92,7 +97,9 @@ def dry_run(
 
     files, cluster = locate(store), settle(where)
     stored = find(files)
-    return runner.dry_run(files, stored, _request(stored, grid, replicates, seed, study, same_study, False), cluster)
+    return runner.dry_run(
+        files, stored, new_request(stored, grid, replicates, seed, study, same_study=same_study), cluster
+    )
 
 
 def open(store: Location) -> xr.Dataset:
@@ -116,7 +123,12 @@ def verify(store: Location) -> list[Damage]:
 
 
 def repair(
-    store: Location, *, study: StudyLike | None = None, progress: bool = True, **where: Unpack[ClusterOptions]
+    store: Location,
+    *,
+    study: StudyLike | None = None,
+    same_study: bool = False,
+    progress: bool = True,
+    **where: Unpack[ClusterOptions],
 ) -> list[Damage]:
     """Make again what is damaged, and nothing else. Returns what that was."""
     from sweep.engine import runner
@@ -124,7 +136,7 @@ def repair(
     files, cluster = locate(store), settle(where)
     if damage := inspection.damage(files):
         stored = load(files)
-        request = Request("repair", *find_study(study, stored), stored.grid, stored.replicates, stored.seed)
+        request = Request("repair", *find_study(study, stored), stored.grid, stored.replicates, stored.seed, same_study)
         runner.run(files, stored, request, cluster, progress=progress)
     return damage
 
@@ -155,94 +167,3 @@ def replay(
     number, position = divmod(grids.whole_number("replicate", replicate, 0, stored.replicates - 1), size)
     result = call(found, next(streams(stored.seed, cell, number)), cell, position + 1 if found.sequential else size)
     return {name: value if found.batch is None else value[position] for name, value in result.items()}
-
-
-def fill(
-    store: Location,
-    grid: Mapping[str, Any],
-    replicates: int,
-    seed: int | None,
-    study: StudyLike | None,
-    same_study: bool,
-    retry_failed: bool,
-    progress: bool,
-    where: ClusterOptions,
-) -> int:
-    """`run` without opening the store. Returns how many of its replicates have failed."""
-    files = locate(store)
-    stored = find(files)
-    request = _request(stored, grid, replicates, seed, study, same_study, retry_failed)
-    return _carry_out(files, stored, request, progress, where)
-
-
-def finish(
-    store: Location,
-    study: StudyLike | None,
-    same_study: bool,
-    retry_failed: bool,
-    progress: bool,
-    where: ClusterOptions,
-) -> int:
-    """`resume` without opening the store. Returns how many of its replicates have failed."""
-    files = locate(store)
-    stored = load(files)
-    request = None
-    if study is not None or retry_failed or not inspection.is_complete(files, stored):
-        found = find_study(study, stored)
-        request = Request("resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed)
-    return _carry_out(files, stored, request, progress, where)
-
-
-def _request(
-    stored: Manifest | None,
-    grid: Mapping[str, Any],
-    replicates: int,
-    seed: int | None,
-    study: StudyLike | None,
-    same_study: bool,
-    retry_failed: bool,
-) -> Request:
-    values = grids.tidy(grid)
-    if study is None and set(values) == {"n", "m"} and (stored is None or stored.study.built_in):
-        study = "gnm"
-    found, parcel = find_study(study, stored)
-    values = found.check(values) if found.check else values
-    _require_parameters(found, values)
-    replicates = grids.whole_number("replicates", replicates, 1, MOST_REPLICATES)
-    seed = (stored.seed if stored else 0) if seed is None else grids.whole_number("seed", seed, 0, 2**128)
-    return Request("run", found, parcel, values, replicates, seed, same_study, retry_failed)
-
-
-def _require_parameters(study: Study, grid: Grid) -> None:
-    leading = ["rng"] if study.batch is None else ["rng", "size"]
-    try:
-        inspect.signature(study.function).bind(*leading, **grid)
-    except TypeError as error:
-        arguments = ", ".join([*leading, *(f"{name}=…" for name in grid)])
-        raise InputError(f"the study cannot be called as f({arguments}): {error}") from error
-
-
-def _carry_out(
-    files: Files, stored: Manifest | None, request: Request | None, progress: bool, where: ClusterOptions
-) -> int:
-    cluster = settle(where)
-    if request and stored and not request.retry_failed:
-        wanted = target(files.location, stored, request)
-        if (
-            wanted.shape == stored.shape
-            and stored.study.matches(wanted.study)
-            and inspection.is_complete(files, stored)
-        ):
-            request = None
-    if request:
-        from sweep.engine import runner
-
-        runner.run(files, stored, request, cluster, progress=progress)
-    elif progress:
-        say(f"{files.location} is complete; there is nothing to compute")
-    manifest = load(files)
-    if "failed" not in manifest.outputs:
-        return 0
-    if failed := len(failure_log.positions(files, manifest, survey(files, manifest).counts)):
-        say(f"{failed:,} replicates failed; `sweep failures {files.location}` or sweep.failures shows why")
-    return failed

@@ -39,6 +39,7 @@ def find_study(given: StudyLike | None, stored: Manifest | None) -> tuple[Study,
 
 
 def _load(place: str, name: str) -> Any:
+    place += ".py" * Path(f"{place}.py").is_file()
     if place.endswith(".py") and not Path(place).is_file():
         raise InputError(f"there is no file {place}")
     try:

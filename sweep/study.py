@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import Any
+
+from sweep.errors import InputError
 
 Value = bool | int | float | str
 Cell = dict[str, Any]
@@ -45,7 +48,10 @@ class Study:
     may_fail: bool = True
 
     def batch_size(self, cell: Cell) -> int:
-        return self.batch(**cell) if callable(self.batch) else self.batch or 1
+        size = self.batch(**cell) if callable(self.batch) else 1 if self.batch is None else self.batch
+        if not isinstance(size, Integral) or size < 1:
+            raise InputError(f"batch must be a positive integer, not {size!r} at {describe(cell)}")
+        return int(size)
 
 
 def describe(cell: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,8 @@ def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 
 
 def count(text: str) -> int | float:
-    """1000, 1_000 or 1e3."""
+    """1000, 1_000, 1,000 or 1e3."""
+    text = text.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,000)+", text) else text
     try:
         return int(text)
     except ValueError:
@@ -27,6 +29,7 @@ def count(text: str) -> int | float:
 
 store = click.argument("store")
 study = click.option("--study", metavar="NAME", help="gnp, gnm, or your own as FILE.py:FUNCTION.")
+same_study = click.option("--same-study", is_flag=True, help="Vouch that an edit to your study changed no result.")
 alpha = click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force = click.option("--force", is_flag=True, help="Replace the output file if it exists.")

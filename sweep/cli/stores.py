@@ -43,12 +43,13 @@ def status(store: str, as_json: bool) -> None:
 @options.store
 @click.option("--repair", is_flag=True, help="Compute again what is damaged, and nothing else.")
 @options.study
+@options.same_study
 @options.cluster
-def verify(store: str, repair: bool, study: str | None, **where: Any) -> int:
+def verify(store: str, repair: bool, study: str | None, same_study: bool, **where: Any) -> int:
     """Read every file of a store, and list those that are damaged."""
     from sweep import api
 
-    damage = api.repair(store, study=study, **where) if repair else api.verify(store)
+    damage = api.repair(store, study=study, same_study=same_study, **where) if repair else api.verify(store)
     for each in damage:
         click.echo(f"{each.key} {each.problem}")
     if not damage:

@@ -10,17 +10,22 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from distributed import Future
+from distributed.client import ClosedClientError, FutureCancelledError
 
-from sweep.engine.clusters.pool import Pool
+from sweep.engine.clusters.pool import DISCONNECTED, Pool
 from sweep.engine.progress import Progress
 from sweep.engine.tasks import Briefing
+from sweep.errors import RunError
 
 Result = concurrent.futures.Future[Any]
 _CENSUS_INTERVAL = 0.5
 
 
 async def _wait_for(future: Future[Any]) -> Any:
-    return await future
+    try:
+        return await future
+    except FutureCancelledError as error:
+        raise RunError(DISCONNECTED) from error
 
 
 class Dispatcher:
@@ -59,7 +64,10 @@ class Dispatcher:
         client = self._pool.client
         # Bound beforehand, as Dask would otherwise search the arguments for its own objects.
         call = _Call(function, (self._name, *arguments))
-        future = client.submit(call, key=f"{function.__name__}-{uuid.uuid4().hex}")
+        try:
+            future = client.submit(call, key=f"{function.__name__}-{uuid.uuid4().hex}")
+        except ClosedClientError as error:
+            raise RunError(DISCONNECTED) from error
         result = asyncio.run_coroutine_threadsafe(_wait_for(future), client.loop.asyncio_loop)  # type: ignore[union-attr]
         self._flying[result] = future, tag
         result.add_done_callback(self._ended.put)

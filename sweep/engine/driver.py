@@ -14,7 +14,8 @@ from sweep.engine.dispatch import Dispatcher, Result
 from sweep.engine.plan import Plan, Task, task_seconds
 from sweep.engine.progress import Progress
 from sweep.engine.tasks import Receipt, perform
-from sweep.store import failures, ledger
+from sweep.errors import RunError
+from sweep.store import failures, lease, ledger
 from sweep.store.files import Files
 from sweep.store.manifest import Manifest
 
@@ -28,6 +29,7 @@ FAILURES_BEFORE_DOUBT = 16
 class Driver:
     files: Files
     manifest: Manifest
+    lease: str
     counts: ledger.Counts
     missing: ledger.Counts  # by cell
     costs: Costs
@@ -109,6 +111,8 @@ class Driver:
 
     def _save(self) -> None:
         self._saved = time.monotonic()
+        if not lease.is_held(self.files, self.lease):
+            raise RunError(f"{self.files.location} was moved or taken over by another run, so this one has stopped")
         if len(self.tracebacks) > self._tracebacks_saved:
             failures.record(self.files, self.manifest, self.tracebacks)
             self._tracebacks_saved = len(self.tracebacks)

@@ -81,8 +81,16 @@ def union(stored: Grid, requested: Grid) -> Grid:
         raise InputError(f"the store's parameters are {', '.join(stored)}, not {', '.join(requested)}; use a new store")
     joined = {}
     for name, values in stored.items():
-        joined[name] = list(dict.fromkeys(_one_type(name, values + requested[name])))
+        joined[name] = list(dict.fromkeys(_one_type(name, values + _as_stored(values, requested[name]))))
     return check_size(joined)
+
+
+def _as_stored(stored: list[Value], requested: list[Value]) -> list[Value]:
+    """2.0 is the store's 2, and 0.3 is its 0.30000000000000004."""
+    if type(stored[0]) is int:
+        return [int(v) if isinstance(v, float) and v.is_integer() and abs(v) < 2**63 else v for v in requested]
+    rounded: dict[str, Value] = {f"{value:.14g}": value for value in stored if isinstance(value, float)}
+    return [rounded.get(f"{v:.14g}", v) if isinstance(v, float) else v for v in requested]
 
 
 def check_names(parameters: Iterable[str], outputs: Outputs) -> None:

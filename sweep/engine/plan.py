@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from sweep.engine.costs import Costs
 from sweep.engine.replicates import Span
+from sweep.errors import RunError
 from sweep.store.chunks import tile_bytes
 from sweep.store.manifest import Index, Manifest, Tile
 from sweep.study import Study
@@ -53,6 +54,7 @@ class _Open:
     pieces: list[str] = field(default_factory=list)
     outstanding: int = 0  # parts that are running, or waiting among the suspects
     being_written: bool = False
+    fold_strikes: int = 0  # workers that died holding a fold, since the tile was last written
     folded: float = field(default_factory=time.monotonic)
 
 
@@ -130,6 +132,8 @@ class Plan:
 
     def finished(self, part: Part, piece: str | None, unfinished: list[Span]) -> None:
         work = self._return(part)
+        if part.writes_tile:
+            work.fold_strikes = 0
         if piece:
             work.pieces.append(piece)
             self._unfolded[part.tile] = work
@@ -147,6 +151,10 @@ class Plan:
             if part.pieces:
                 work.pieces += part.pieces
                 self._unfolded[part.tile] = work
+            if not part.spans:
+                work.fold_strikes += deaths
+            if work.fold_strikes >= 3 * STRIKES:
+                raise RunError("workers keep dying while they write chunks; give them more memory, and resume")
             for span in part.spans:
                 smaller = self._split(span) if alone else [span]
                 if len(smaller) == 1 and alone and span.strikes + deaths >= STRIKES:

@@ -15,6 +15,7 @@ from sweep.store.manifest import Index
 from sweep.store.pieces import Batch
 from sweep.study import Cell, Outputs, Study
 
+Shapes = dict[str, tuple[int, ...]]
 _EXACT = frozenset({float, bool, np.float64, np.bool_})
 
 
@@ -39,7 +40,8 @@ def _require_mapping(result: Any) -> Mapping[str, Any]:
 
 
 def _numbers(name: str, value: Any, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(np.nan if value is None else value)
+    """A copy, as the study may fill the same array again. What is masked is undefined."""
+    array = np.asanyarray(np.nan if value is None else value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"the output {name!r} must be real numbers, not {value!r:.80}")
     if array.shape != shape:
@@ -49,7 +51,28 @@ def _numbers(name: str, value: Any, shape: tuple[int, ...]) -> Array:
         )
     if array.dtype.kind in "iu" and np.abs(array).max() > 2**53:
         raise ValueError(f"the output {name!r} is an integer past 2⁵³, which a float cannot hold exactly")
-    return array
+    return np.asarray(np.ma.filled(array.astype(float), np.nan))
+
+
+def _shapes(outputs: Outputs) -> Shapes:
+    return {name: tuple(map(len, dims.values())) for name, dims in outputs.items() if name != "failed"}
+
+
+def _require_names(result: Mapping[str, Any], shapes: Shapes) -> None:
+    if result.keys() != shapes.keys():
+        raise ValueError(
+            f"the study returned {list(result)}, but its outputs are {list(shapes)}; "
+            "return every output each time, with NaN for one that is undefined"
+        )
+
+
+def checked(study: Study, result: Mapping[str, Any], outputs: Outputs, size: int) -> Contents:
+    """What one call returned, with the replicates on the last axis."""
+    shapes = _shapes(outputs)
+    _require_names(result, shapes)
+    if study.batch is None:
+        return {name: _numbers(name, result[name], shape)[..., None] for name, shape in shapes.items()}
+    return {name: _last(_numbers(name, result[name], (size, *shape))) for name, shape in shapes.items()}
 
 
 @dataclass
@@ -62,7 +85,7 @@ class Caller:
     failed: int = 0
 
     def __post_init__(self) -> None:
-        self._shapes = {name: tuple(map(len, dims.values())) for name, dims in self.outputs.items() if name != "failed"}
+        self._shapes = _shapes(self.outputs)
         self._tracebacks: dict[object, str] = {}
 
     def batches(self, span: Span, cell: Cell) -> Iterator[Batch]:
@@ -82,28 +105,18 @@ class Caller:
         stop = min(stop, (number + 1) * full)
         size = skipped + stop - start if self.study.sequential else full
         try:
-            result = call(self.study, next(rngs), cell, size)
-            self._require_names(result)
-            values = {name: _numbers(name, result[name], (size, *shape)) for name, shape in self._shapes.items()}
-            failed = False
+            values, failed = checked(self.study, call(self.study, next(rngs), cell, size), self.outputs, size), False
         except (Exception, SystemExit) as error:
             self._note(error, cell, range(start, stop))
-            values, failed = (
-                {name: np.full((size, *shape), np.nan) for name, shape in self._shapes.items()},
-                True,
-            )
-        if self.study.may_fail:
+            values, failed = {name: np.full((*shape, size), np.nan) for name, shape in self._shapes.items()}, True
+        if "failed" in self.outputs:
             values["failed"] = np.full(size, failed)
-        return stop, {name: _last(array[skipped : skipped + stop - start]) for name, array in values.items()}
+        return stop, {name: array[..., skipped : skipped + stop - start] for name, array in values.items()}
 
     def _singly(self, rngs: Streams, cell: Cell, start: int, stop: int) -> tuple[int, Contents]:
         """This loop is all that stands between a microsecond's study and its full speed."""
-        function, should_stop, names = (
-            functools.partial(self.study.function, **cell),
-            self.should_stop,
-            self._shapes.keys(),
-        )
-        shapes, scalars = self._shapes.items(), not any(self._shapes.values())
+        function, should_stop = functools.partial(self.study.function, **cell), self.should_stop
+        names, shapes, scalars = self._shapes.keys(), self._shapes.items(), not any(self._shapes.values())
         rows: list[Mapping[str, Any]] = []
         failed = np.zeros(min(stop - start, 4096))
         for position, rng in zip(range(len(failed)), rngs, strict=False):
@@ -113,7 +126,7 @@ class Caller:
                 if plain and _EXACT.issuperset(map(type, result.values())):
                     rows.append({**result})
                 else:
-                    self._require_names(_require_mapping(result))
+                    _require_names(_require_mapping(result), self._shapes)
                     rows.append({name: _one(name, result[name], shape) for name, shape in shapes})
             except (Exception, SystemExit) as error:
                 self._note(error, cell, range(start + position, start + position + 1))
@@ -122,25 +135,14 @@ class Caller:
             if should_stop():
                 break
         values = {name: _last(np.array([row[name] for row in rows], float)) for name in names}
-        return start + len(rows), values | ({"failed": failed[: len(rows)]} if self.study.may_fail else {})
-
-    def _require_names(self, result: Mapping[str, Any]) -> None:
-        if result.keys() != self._shapes.keys():
-            raise ValueError(
-                f"the study returned {list(result)}, but its outputs are {list(self._shapes)}; "
-                "return every output each time, with NaN for one that is undefined"
-            )
+        return start + len(rows), values | ({"failed": failed[: len(rows)]} if "failed" in self.outputs else {})
 
     def _note(self, error: BaseException, cell: Cell, replicates: range) -> None:
-        if not self.study.may_fail:
+        if not (self.study.may_fail and "failed" in self.outputs):
             raise error
         self.failed += len(replicates)
         if room := MOST_TRACEBACKS - len(self.failures):
-            key = (
-                type(error),
-                str(error),
-                *((f.f_code, line) for f, line in traceback.walk_tb(error.__traceback__)),
-            )
+            key = type(error), str(error), *((f.f_code, line) for f, line in traceback.walk_tb(error.__traceback__))
             if key not in self._tracebacks:
                 self._tracebacks[key] = format_error(error)
             self.failures += [Failure(cell, number, self._tracebacks[key]) for number in replicates[:room]]
@@ -149,7 +151,7 @@ class Caller:
 def _one(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """One replicate's output. Most are plain numbers, which need no array to be made of them."""
     plain = type(value) in _EXACT or (type(value) in (int, np.int64) and abs(int(value)) <= 2**53)
-    return value if plain and not shape else _numbers(name, value, shape).copy()
+    return value if plain and not shape else _numbers(name, value, shape)
 
 
 def _last(array: Array) -> Array:

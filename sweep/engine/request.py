@@ -53,6 +53,9 @@ def target(location: str, stored: Manifest | None, request: Request) -> Manifest
     require_same_study(location, stored.study, identity, vouched=request.same_study)
     if stored.seed != request.seed:
         raise InputError(f"{location} was made with seed {stored.seed}, not {request.seed}; use that, or a new store")
+    declared, held = declared_outputs(request.study), {k: v for k, v in stored.outputs.items() if k != "failed"}
+    if declared and any(list(declared.get(k, {}).items()) != list(held.get(k, {}).items()) for k in declared | held):
+        raise InputError(f"{location} holds the outputs {held}, not {declared}; use a new store")
     joined = grid.union(stored.grid, request.grid)
     if request.study.check:
         request.study.check(joined)

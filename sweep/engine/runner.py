@@ -43,6 +43,7 @@ class _Run:
     cluster: Cluster
     progress: Progress
     stack: contextlib.ExitStack
+    computed: int = 0
 
     @functools.cached_property
     def dispatcher(self) -> Dispatcher:
@@ -96,7 +97,8 @@ def run(files: Files, stored: Manifest | None, request: Request, cluster: Cluste
     with _explained(files, request), orderly_termination(), contextlib.ExitStack() as stack:
         current = _Run(files, request, stack.enter_context(start.connected(cluster)), Progress(shown=progress), stack)
         current.require_room(manifest)
-        if stored is None and (request.study.may_fail or not manifest.outputs):
+        is_new = stored is None or not stored.study.matches(manifest.study)
+        if is_new and (request.study.may_fail or not manifest.outputs):
             manifest, successes = current.try_study(manifest)
             current.require_room(manifest)
         held = stack.enter_context(lease.hold(files))
@@ -110,10 +112,10 @@ def run(files: Files, stored: Manifest | None, request: Request, cluster: Cluste
         counts = upkeep.prepare(files, stored, manifest, on_damage)
         if request.retry_failed:
             failures.forget(files, manifest, counts)
-        computed = _keep(files, manifest, counts, successes)
-        computed += _compute(current, manifest, held, counts, current.costs(manifest, successes), wanted)
+        current.computed = 0 if stored else _keep(files, manifest, counts, successes)
+        _compute(current, manifest, held, counts, current.costs(manifest, successes), wanted)
     current.progress.note(
-        f"{files.location}: {counted(computed, 'replicate')} computed in {duration(time.monotonic() - began)}"
+        f"{files.location}: {counted(current.computed, 'replicate')} computed in {duration(time.monotonic() - began)}"
     )
 
 
@@ -123,7 +125,7 @@ def _keep(files: Files, manifest: Manifest, counts: ledger.Counts, successes: li
         tile = manifest.tile_of(batch.index, batch.start)
         if tile == manifest.tile_of(batch.index, batch.stop - 1):
             counts[tile] = pieces.commit(files, manifest, tile, [], pieces.assemble(files, manifest, tile, [], [batch]))
-    return int(counts.sum()) if successes else 0
+    return int(counts.sum())
 
 
 def _discard_for_repair(files: Files, manifest: Manifest) -> Wanted:
@@ -139,13 +141,13 @@ def _discard_for_repair(files: Files, manifest: Manifest) -> Wanted:
 
 def _compute(
     current: _Run, manifest: Manifest, held: str, counts: ledger.Counts, costs: Costs, wanted: Wanted | None
-) -> int:
+) -> None:
     files, study = current.files, current.request.study
     unfinished = counts < ledger.capacity(manifest)
     tiles = [tile for tile in wanted if unfinished[tile]] if wanted is not None else None
     if not (unfinished.any() if tiles is None else tiles):
         ledger.write(files, manifest, counts)
-        return 0
+        return
 
     def spans(tile: Tile) -> list[Span]:
         missing = (wanted or {}).get(tile)
@@ -158,18 +160,19 @@ def _compute(
     if tiles is None:
         current.progress.note(
             f"{files.location}: {counted(missing.size, 'cell')} × {counted(manifest.replicates, 'replicate')}, "
-            f"{missing.sum():,} to compute"
+            f"{missing.sum() + current.computed:,} to compute"
         )
     plan = Plan(study, manifest, costs, iter(tiles) if tiles else dearest_first(manifest, unfinished, costs), spans)
     dispatcher = current.dispatcher
     dispatcher.brief(Briefing(current.request.parcel, files, manifest, held))
     check = functools.partial(try_study, dispatcher, study, manifest)
-    driver = Driver(files, manifest, counts, missing, costs, plan, dispatcher, current.progress, check)
+    driver = Driver(files, manifest, held, counts, missing, costs, plan, dispatcher, current.progress, check)
     current.progress.start()
     try:
         driver.run()
     except (KeyboardInterrupt, SystemExit):
-        if not len(dispatcher):  # else some task may still be writing a tile; the next run folds them in
+        # A task that is still out may be writing a tile. Then the next run folds the pieces in.
+        if not len(dispatcher) and lease.is_held(files, held):
             upkeep.fold_pieces(files, manifest, survey(files, manifest).counts)
         raise
     finally:
@@ -183,7 +186,7 @@ def _compute(
         )
     if tiles is None and (short := math.prod(manifest.shape) - int(counts.sum())):
         raise RunError(f"{counted(short, 'replicate')} vanished before reaching the store; resume computes them again")
-    return driver.computed
+    current.computed += driver.computed
 
 
 @contextlib.contextmanager

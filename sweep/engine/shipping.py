@@ -5,17 +5,19 @@ import io
 import marshal
 import pickle
 import pkgutil
+import socket
 import sys
 import types
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from sweep.engine import grid
-from sweep.engine.fingerprint import fingerprint, is_installed
-from sweep.errors import InputError
+from sweep.engine.fingerprint import Fingerprint, fingerprint
+from sweep.engine.imports import editions, is_installed
+from sweep.errors import InputError, RunError
 from sweep.store.manifest import Identity
 from sweep.study import Outputs, Study
 
@@ -25,13 +27,23 @@ class Parcel:
     identity: Identity
     content: str | bytes  # the import name of a built-in study, or a user's study pickled
     paths: tuple[str, ...] = ()  # where the study's own imports are found
+    imports: dict[str, str] = field(default_factory=dict)  # and their editions
 
-    def unpack(self) -> Study:
+    def unpack(self) -> tuple[Study, list[Any]]:
+        """The study, and the generators that came along with it."""
+        if isinstance(self.content, str):
+            return pkgutil.resolve_name(self.content), []
         sys.path += [path for path in self.paths if path not in sys.path]
-        study: Study = (
-            pkgutil.resolve_name(self.content) if isinstance(self.content, str) else pickle.loads(self.content)
-        )
-        return study
+        found = editions(self.imports)
+        for name, edition in self.imports.items():
+            if found.get(name) != edition:
+                raise RunError(
+                    f"the study imports {name} as it runs, and a worker on {socket.gethostname()} finds that module "
+                    "changed or missing; restore it, or import it outside the function, so that it is sent along"
+                )
+            sys.modules.pop(name, None)  # an earlier run may have left another edition
+        study, generators = pickle.loads(self.content)
+        return study, generators
 
 
 _CACHED = type(functools.cache(abs))
@@ -41,42 +53,56 @@ def _cached(function: Any, parameters: Any) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
+def _cached_property(function: Any, name: str) -> Any:
+    made = functools.cached_property(function)
+    made.attrname = name
+    return made
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Keeps what cloudpickle cannot: the file names that tracebacks show, and functions under functools.cache."""
+    """Keeps what cloudpickle cannot: the file names that tracebacks show, and functions under functools caches."""
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, types.CodeType):
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, _CACHED):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, functools.cached_property):
+            return _cached_property, (value.func, value.attrname)
         return super().reducer_override(value)
 
 
 def pack(study: Study) -> Parcel:
-    """The user's own modules go by value: a worker may lack them, or have another edition."""
     if not callable(study.function):
         raise InputError(f"a study is a function or a sweep.Study, not {study.function!r}")
-    if study.batch is not None and not callable(study.batch):
-        grid.whole_number("batch", study.batch, 1, 10**9)
-    found = fingerprint(study.function, study.batch, declared_outputs(study))
+    outputs = declared_outputs(study)
+    try:
+        found = fingerprint(study.function, study.batch, outputs)
+        content = _pickled(study, found)
+    except Exception as error:  # pickling runs the objects' own code
+        raise InputError(
+            f"the study cannot be sent to workers: {type(error).__name__}: {error}; "
+            "make that object inside the function, or in a module that the function imports"
+        ) from error
     named = getattr(study.function, "func", study.function)
     name = study.name or str(getattr(named, "__name__", type(named).__name__))
     identity = Identity(name, found.code, found.source) if study.version is None else Identity(name, str(study.version))
+    paths = (str(Path(path).resolve()) for path in sys.path)
+    return Parcel(identity, content, tuple(path for path in paths if not is_installed(path)), found.imports)
+
+
+def _pickled(study: Study, found: Fingerprint) -> bytes:
+    """The user's own modules go by value: a worker may lack them, or have another edition."""
     modules = [sys.modules[module] for module in found.modules - cloudpickle.list_registry_pickle_by_value()]
     content = io.BytesIO()
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        _Pickler(content).dump(study)
-    except (TypeError, pickle.PicklingError) as error:
-        raise InputError(
-            f"the study cannot be sent to workers: {error}; make that object inside the function"
-        ) from error
+        _Pickler(content).dump((study, found.generators))
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
-    paths = (str(Path(path).resolve()) for path in sys.path)
-    return Parcel(identity, content.getvalue(), tuple(path for path in paths if not is_installed(path)))
+    return content.getvalue()
 
 
 def declared_outputs(study: Study) -> Outputs:

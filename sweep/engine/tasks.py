@@ -1,7 +1,7 @@
 """What runs on a worker. A task writes its own results, and returns only a receipt."""
 
-import functools
 import socket
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from typing import Any
 from distributed import WorkerPlugin, get_worker
 
 import sweep
+from sweep.engine import strays
 from sweep.engine.plan import Part, Task
 from sweep.engine.replicates import Caller, Span
 from sweep.engine.shipping import Parcel
@@ -20,6 +21,8 @@ from sweep.store.files import Files
 from sweep.store.manifest import Index, Manifest
 from sweep.store.pieces import Batch
 from sweep.study import Study
+
+_UNPACKING = threading.Lock()
 
 
 @dataclass
@@ -32,13 +35,19 @@ class Briefing(WorkerPlugin):
     lease: str
     software: str = sweep.__version__
     withdrawn: bool = False
+    _study: Study | None = None
 
     def teardown(self, worker: Any) -> None:
         self.withdrawn = True  # running tasks save what they have, and return
 
-    @functools.cached_property
     def study(self) -> Study:
-        study, wanted = self.parcel.unpack(), self.parcel.identity
+        with _UNPACKING:
+            self._study = self._study or self._unpack()
+            return self._study
+
+    def _unpack(self) -> Study:
+        (study, self._generators), wanted = self.parcel.unpack(), self.parcel.identity
+        self._untouched = strays.state(self._generators)
         if self.software != sweep.__version__ or (wanted.built_in and study.version != wanted.version):
             raise RunError(
                 f"a worker on {socket.gethostname()} has degree-sweep {sweep.__version__} with version "
@@ -46,6 +55,10 @@ class Briefing(WorkerPlugin):
                 f"with version {wanted.version}; install the same degree-sweep everywhere"
             )
         return study
+
+    def require_own_streams(self) -> None:
+        if strays.state(self._generators) != self._untouched:
+            raise strays.refusal("a generator that was made outside it")
 
     def require_store(self) -> None:
         if not lease.is_held(self.files, self.lease):
@@ -76,7 +89,7 @@ class Receipt:
 def perform(name: str, task: Task, seconds: float) -> list[Receipt]:
     """Do the task, but hand back what is left after `seconds`: a wrong estimate must not put work at risk."""
     brief = briefing(name)
-    study, deadline = brief.study, time.perf_counter() + seconds
+    study, deadline = brief.study(), time.perf_counter() + seconds
 
     def should_stop() -> bool:
         return brief.withdrawn or time.perf_counter() > deadline
@@ -96,10 +109,12 @@ def _perform_part(brief: Briefing, caller: Caller, part: Part) -> Receipt:
     batches = _compute(manifest, caller, part.spans, receipt)
     if part.writes_tile:
         contents = pieces.assemble(files, manifest, part.tile, part.pieces, batches)
+        brief.require_own_streams()
         brief.require_store()
         receipt.count = pieces.commit(files, manifest, part.tile, part.pieces, contents)
     else:
         computed = list(batches)
+        brief.require_own_streams()
         brief.require_store()
         receipt.piece = pieces.save(files, manifest, part.tile, computed)
     receipt.failed, receipt.failures = caller.failed, caller.failures

@@ -4,17 +4,18 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from distributed import KilledWorker
 
+from sweep.engine import strays
 from sweep.engine.dispatch import Dispatcher
-from sweep.engine.replicates import Caller, Span, call, format_error
-from sweep.engine.shipping import declared_outputs
+from sweep.engine.replicates import call, checked, format_error
 from sweep.engine.streams import streams
 from sweep.engine.tasks import briefing
 from sweep.errors import RunError
+from sweep.store.chunks import Contents
 from sweep.store.manifest import Index, Manifest
 from sweep.store.pieces import Batch
 from sweep.study import Outputs, Study, describe
@@ -34,23 +35,32 @@ class Success:
 def attempt(name: str, index: Index, number: int) -> Success | str:
     """One batch, or the traceback of its failure."""
     brief = briefing(name)
-    study, manifest = brief.study, brief.manifest
-    cell = manifest.cell(index)
-    size, began = study.batch_size(cell), time.perf_counter()
-    try:
+    study, manifest = brief.study(), brief.manifest
+    cell, outputs = manifest.cell(index), manifest.outputs
+    size = study.batch_size(cell)
+
+    def compute() -> Contents:
+        nonlocal outputs
         result = call(study, next(streams(manifest.seed, cell, number)), cell, size)
-        seconds = time.perf_counter() - began
-        outputs = declared_outputs(study) or {output: {} for output in result}
+        outputs = outputs or {output: {} for output in result}
         if not outputs:
             raise ValueError("the study returned an empty dict")
-        again = replace(study, function=lambda *_, **__: result, sequential=False, may_fail=False)
-        span = Span(index, number * size, min((number + 1) * size, manifest.replicates))
-        batch = next(Caller(again, manifest.seed, outputs, lambda: True).batches(span, cell))
+        return checked(study, result, outputs, size)
+
+    before, began = strays.global_state(), time.perf_counter()
+    try:
+        values, seconds = compute(), time.perf_counter() - began
+        # A study may use the global generators, if it seeds them from its own.
+        again = values if strays.global_state() == before else compute()
     except (Exception, SystemExit) as error:
         return format_error(error)
-    if study.may_fail:
-        batch.values["failed"] = np.zeros(span.stop - span.start)
-    return Success(outputs, batch, seconds * (span.stop - span.start) / size)
+    brief.require_own_streams()
+    if not all(np.array_equal(values[output], again[output], equal_nan=True) for output in values):
+        raise strays.refusal("the global generator of np.random or random")
+    start, kept = number * size, min(size, manifest.replicates - number * size)
+    values = {output: array[..., :kept] for output, array in values.items()}
+    values |= {"failed": np.zeros(kept)} if study.may_fail else {}
+    return Success(outputs, Batch(index, start, start + kept, values), seconds * kept / size)
 
 
 def _candidates(study: Study, manifest: Manifest) -> Iterator[tuple[Index, int]]:

@@ -52,14 +52,22 @@ def blank(name: str, shape: tuple[int, ...]) -> Array:
     return np.zeros(shape, bool) if name == "done" else np.full(shape, _BLANK)
 
 
+def checksum(data: bytes) -> bytes:
+    return int(google_crc32c.value(data)).to_bytes(4, "little")
+
+
+def is_intact(data: bytes) -> bool:
+    """The CRC-32C of anything followed by its own checksum is this constant."""
+    return bool(google_crc32c.value(data) == 0x48674BC7)
+
+
 def read_chunk(files: Files, manifest: Manifest, name: str, tile: Tile) -> Array | None:
     key = manifest.key(name, tile)
     data = files.read(key)
     if data is None:
         return None
     chunk = np.empty(manifest.widen(name, manifest.chunks), bool if name == "done" else "<f8")
-    # The CRC-32C of anything followed by its own CRC-32C is this constant. Bytes 4 to 8 are Blosc's size.
-    if google_crc32c.value(data) != 0x48674BC7 or int.from_bytes(data[4:8], "little") != chunk.nbytes:
+    if not is_intact(data) or int.from_bytes(data[4:8], "little") != chunk.nbytes:  # the size in Blosc's header
         raise DamagedChunk(files.location, Damage(key, "fails its checksum" if data else "is empty", tile))
     blosc.decompress(memoryview(data)[:-4], chunk)
     return chunk
@@ -69,8 +77,7 @@ def write_tile(files: Files, manifest: Manifest, tile: Tile, contents: Contents,
     """Values first and `done` last, so that a kill between them claims nothing."""
     for name in manifest.arrays:
         data = blosc.compress(contents[name], b"lz4", 1, blosc.SHUFFLE)
-        checksum = google_crc32c.value(data).to_bytes(4, "little")
-        files.write(manifest.key(name, tile), data, checksum, durable=durable)
+        files.write(manifest.key(name, tile), data, checksum(data), durable=durable)
 
 
 def delete_tile(files: Files, manifest: Manifest, tile: Tile) -> None:

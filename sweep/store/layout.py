@@ -43,7 +43,7 @@ def fitted(manifest: Manifest) -> Manifest:
     sortable = sharing == 1 or sharing * manifest.replicates <= 8 * TILE_REPLICATES
     if sortable and math.prod(manifest.tiling) <= max(FEW_TILES, 2 * math.prod(ideal.tiling)):
         return manifest
-    return replace(ideal, key_prefix="" if manifest.key_prefix else "c.")
+    return replace(ideal, key_prefix=manifest.other_prefix)
 
 
 def copy_tiles(files: Files, old: Manifest, new: Manifest) -> ledger.Counts:
@@ -59,7 +59,7 @@ def copy_tiles(files: Files, old: Manifest, new: Manifest) -> ledger.Counts:
 
 def clear_litter(files: Files, manifest: Manifest) -> None:
     """Delete what kills leave: temporary files, and the chunks and ledger of another chunk shape."""
-    other = replace(manifest, key_prefix="" if manifest.key_prefix else "c.")
+    other = replace(manifest, key_prefix=manifest.other_prefix)
     for folder in ["", JOURNAL, f"{JOURNAL}/pieces", f"{JOURNAL}/failures", *manifest.grid, *manifest.arrays]:
         for name in files.names(folder):
             key = f"{folder}/{name}".lstrip("/")

@@ -59,6 +59,10 @@ class Manifest:
         return tuple(-(-size // chunk) for size, chunk in zip(self.shape, self.chunks, strict=True))
 
     @property
+    def other_prefix(self) -> str:
+        return "" if self.key_prefix else "c."
+
+    @property
     def arrays(self) -> list[str]:
         return [*self.outputs, "done"]
 
@@ -154,9 +158,9 @@ def find(files: Files) -> Manifest | None:
             f"both copies of the manifest in {files.location}/{JOURNAL} are missing or corrupt; restore one "
             "from a backup, or read the arrays unchecked with xarray.open_zarr"
         )
-    # A run that was killed before it wrote the manifest leaves at most a lease and a temporary file.
-    names = files.names()
-    if names and (names != [JOURNAL] or not all(n.startswith(("leases", ".")) for n in files.names(JOURNAL))):
+    # A run that was killed before it wrote the manifest leaves at most a lease, a ledger and a temporary file.
+    names, first = files.names(), ("leases", "ledger-", ".")
+    if names and (names != [JOURNAL] or not all(n.startswith(first) for n in files.names(JOURNAL))):
         raise InputError(f"{files.location} holds something that is not a sweep store; choose another path")
     return None
 

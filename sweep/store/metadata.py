@@ -7,17 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from sweep.store import ledger
 from sweep.store.files import Files
-from sweep.store.manifest import (
-    COPIES,
-    FORMAT,
-    JOURNAL,
-    ROOT,
-    Manifest,
-    read_copy,
-    root_attributes,
-    serialise,
-)
+from sweep.store.manifest import COPIES, FORMAT, JOURNAL, ROOT, Manifest, read_copy, root_attributes, serialise
 
 _COORDINATE_CHUNK = 1024  # fixed, so that a grown coordinate is still valid under the old metadata
 
@@ -99,9 +91,17 @@ def is_published(files: Files, manifest: Manifest) -> bool:
     return root_attributes(files) == attributes(manifest)
 
 
-def damaged_documents(files: Files, manifest: Manifest) -> list[str]:
+def _is_half_published(files: Files, manifest: Manifest) -> bool:
+    """A run stopped while it published. The next one finishes that."""
+    if files.stamp(ROOT) is None:
+        recorded = ledger.read(files, manifest)
+        return recorded is not None and not recorded.any()
     published = root_attributes(files).get("runs")
-    if isinstance(published, list) and published == manifest.runs[: len(published)] != manifest.runs:
-        return []  # a run stopped while it published; the next one finishes that
+    return isinstance(published, list) and published == manifest.runs[: len(published)] != manifest.runs
+
+
+def damaged_documents(files: Files, manifest: Manifest) -> list[str]:
+    if _is_half_published(files, manifest):
+        return []
     damaged = [key for key in COPIES if read_copy(files, key) is None]
     return damaged + [key for key, digest in manifest.documents.items() if _digest(files.read(key)) != digest]

@@ -6,14 +6,13 @@ small file of its own, which is safe from then on; the tile's next writer folds 
 
 import io
 import uuid
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.store.chunks import Contents, read_contents, write_tile
+from sweep.store.chunks import Contents, checksum, is_intact, read_contents, write_tile
 from sweep.store.files import Files
 from sweep.store.manifest import JOURNAL, Index, Manifest, Tile
 
@@ -36,16 +35,17 @@ def save(files: Files, manifest: Manifest, tile: Tile, batches: list[Batch]) -> 
     buffer = io.BytesIO()
     np.savez(buffer, spans, *columns)
     name = f"{'.'.join(map(str, tile))}-{uuid.uuid4().hex}.npz"
-    files.write(f"{FOLDER}/{name}", buffer.getvalue())
+    data = buffer.getvalue()
+    files.write(f"{FOLDER}/{name}", data, checksum(data))
     return name
 
 
 def _load(files: Files, manifest: Manifest, name: str) -> Iterator[Batch]:
-    try:
-        with np.load(io.BytesIO(files.read(f"{FOLDER}/{name}") or b"")) as archive:
-            spans, *columns = (archive[f"arr_{i}"] for i in range(1 + len(manifest.outputs)))
-    except (zipfile.BadZipFile, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError):
+    data = files.read(f"{FOLDER}/{name}") or b""
+    if not is_intact(data):
         return  # already folded in, or damaged: then it is as if it had not run
+    with np.load(io.BytesIO(data[:-4])) as archive:
+        spans, *columns = archive.values()
     offset = 0
     for *index, start, stop in spans.tolist():
         values = [column[..., offset : offset + stop - start] for column in columns]

@@ -101,4 +101,5 @@ def is_complete(files: Files, manifest: Manifest) -> bool:
     recorded = ledger.read(files, manifest)
     if recorded is None or not metadata.is_published(files, manifest) or pieces.waiting(files):
         return False
-    return np.array_equal(recorded, ledger.capacity(manifest)) and not survey(files, manifest).damage
+    is_full = np.array_equal(recorded, ledger.capacity(manifest))
+    return is_full and not metadata.damaged_documents(files, manifest) and not survey(files, manifest).damage

@@ -41,8 +41,7 @@ def prepare(files: Files, old: Manifest | None, new: Manifest, on_damage: Callab
         discard_damage(files, old, found)
         fold_pieces(files, old, found.counts)
         counts = ledger.fit(found.counts, new) if old.chunks == new.chunks else layout.copy_tiles(files, old, new)
-        ledger.write(files, new, counts)
-    metadata.publish(files, new)
     ledger.write(files, new, counts)
+    metadata.publish(files, new)
     layout.clear_litter(files, new)
     return counts

@@ -79,6 +79,13 @@ def test_mistakes_in_a_sweep_file(tmp_path, text, message):
         read_config(tmp_path / "sweep.toml")
 
 
+def test_growing_needs_only_what_is_new(cli, store, finished):
+    for line in ["--n 6 --n 30 --p 0.1,0.5 --replicates 10", "--n 61", "--replicates 3,000"]:
+        assert cli("run", store, *line.split()).status == 0
+    assert_same(sweep.open(store), sweep.open(finished))
+    assert "sweep run --config a.toml" in cli("run", "a.toml").err
+
+
 def test_status(cli, finished):
     found = json.loads(cli("status", finished, "--json").out)
     assert (found["done"], found["complete"], found["live"]) == (18_000, True, False)

@@ -1,20 +1,21 @@
 import json
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import dask
 import pytest
 import yaml
-from distributed import Security
+from distributed import LocalCluster, Security
 
 import sweep
 from sweep.engine.clusters import jobs
 from sweep.engine.clusters.settings import QUEUES, Cluster
 from sweep.graphs.studies import GNP
 from tests.checks import assert_same
-from tests.processes import wait_until
+from tests.processes import STUDIES, wait_until
 
 GRID = {"n": [6, 30, 61], "p": [0.1, 0.5]}
 PROFILES = Path(__file__).parents[2] / "cluster" / "profiles"
@@ -114,6 +115,21 @@ def test_an_existing_cluster_by_file_with_tls_and_a_late_worker_elsewhere(launch
     launch.python("-m", "distributed.cli.dask_worker", "--no-nanny", *local, env=tls, cwd="/")
     assert driver.finish()[0] == 0, driver.output
     assert_same(sweep.open(store), sweep.open(finished))
+
+
+def test_losing_the_scheduler_is_a_clear_error(store, monkeypatch):
+    monkeypatch.setenv("STUDY_PAUSE", "0.01")
+    address = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, processes=False, worker_dashboard_address="127.0.0.1:0", **address) as cluster,
+        ThreadPoolExecutor() as threads,
+    ):
+        study, where = f"{STUDIES}:normal", cluster.scheduler_address
+        running = threads.submit(sweep.run, store, {"x": 1}, 10**5, study=study, scheduler=where)
+        wait_until(lambda: any(store.glob("journal/leases/[0-9]*")))
+        cluster.close()
+        with pytest.raises(sweep.RunError, match="scheduler was lost"):
+            running.result()
 
 
 def test_a_worker_that_sees_another_folder_writes_nothing(run, store, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from sweep.engine.shipping import pack
+from sweep.errors import RunError
 from sweep.study import Study
 
 HELPER = "def twice(x):\n    return 2 * x\n\ndef unused():\n    return 0\n"
@@ -98,8 +99,70 @@ def test_edits_that_may_change_results(identify, old, new):
     assert not identify().matches(identify(old, new))
 
 
+ROUTES = {
+    "namespace package": ("import space.inner", "space.inner.scale(x)"),
+    "getattr": ("import helper", "getattr(helper, 'scale')(x)"),
+    "module in a dict": ("import helper; BY = {'a': helper}", "BY['a'].scale(x)"),
+    "module as an argument": ("import helper\ndef use(m, x): return m.scale(x)", "use(helper, x)"),
+    "late import of a submodule": ("def use(x):\n from space import inner\n return inner.scale(x)", "use(x)"),
+    "import by a late import": ("def use(x):\n import outer\n return outer.scale(x)", "use(x)"),
+    "object with a func": ("class A:\n def __init__(s): s.func, s.k = lambda x: x, 1234\na = A()", "a.k"),
+    "decorated method": (
+        "import functools\ndef d(f): return functools.wraps(f)(lambda s: f(s))\n"
+        "class A:\n @d\n def m(s): return s.k\na = A(); a.k = 1234; m = a.m",
+        "m()",
+    ),
+    "function attribute": ("def g(): return g.k\ng.k = 1234", "g()"),
+    "cached property": ("import functools\nclass A:\n @functools.cached_property\n def k(s): return 1234", "A().k"),
+    "attribute dict": ("class A(dict): __getattr__ = dict.get\na = A(k=1234)", "a.k"),
+    "pattern": ("import re; R = re.compile('1234')", "R.groups"),
+    "read-only dict": ("import types; D = types.MappingProxyType({'k': 1234})", "D['k']"),
+    "mask": ("import numpy as np; A = np.ma.masked_less([1, 2000], 1234)", "A.count()"),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_an_edit_is_noticed_however_the_study_reaches_it(tmp_path, monkeypatch, route):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "space").mkdir()
+    scale, (head, expression) = "def scale(x):\n    return 1234 * x\n", ROUTES[route]
+    study = f"{head}\ndef f(rng, x):\n    return {{'y': {expression}}}\n"
+    files = {"study.py": study, "helper.py": scale, "space/inner.py": scale, "outer.py": "from helper import scale"}
+
+    def identity(number):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text.replace("1234", number))
+        linecache.clearcache()
+        try:
+            return pack(Study(runpy.run_path(str(tmp_path / "study.py"))["f"])).identity
+        finally:
+            for name in ("helper", "space", "space.inner", "outer"):
+                sys.modules.pop(name, None)
+
+    assert identity("1234") == identity("1234")
+    assert not identity("1234").matches(identity("5678"))
+
+
+def test_a_worker_refuses_a_late_import_that_was_edited_after_the_run_began(tmp_path, monkeypatch):
+    def study(rng):
+        import edited_later
+
+        return {"y": edited_later.K}
+
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "edited_later.py").write_text("K = 1")
+    parcel = pack(Study(study))
+    (tmp_path / "edited_later.py").write_text("K = 1  # a comment")
+    assert parcel.unpack()[0].function(None) == {"y": 1}
+    (tmp_path / "edited_later.py").write_text("K = 2")
+    with pytest.raises(RunError, match="imports edited_later as it runs"):
+        parcel.unpack()
+    assert pack(Study(study)).unpack()[0].function(None) == {"y": 2}
+
+
 def test_the_source_digest_is_the_same_in_every_python(identify):
-    assert identify().source == "603fcaa9b15369b8"
+    assert identify().source == "636b398ee4af6001"
 
 
 def test_a_file_edited_after_it_was_imported_does_not_vouch_for_the_old_code(tmp_path):

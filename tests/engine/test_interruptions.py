@@ -85,6 +85,20 @@ def test_a_cell_that_kills_workers_is_reported_while_the_rest_finishes(launch, s
     assert [cell["done"] for cell in sweep.status(store).cells] == [50, 0, 50]
 
 
+def test_a_study_with_its_own_processes_and_signals(launch, store):
+    status, output = launch("run", store, "--study", f"{STUDIES}:awkward", "--grid", "x=1", "--replicates", 6).finish()
+    assert status == 0, output
+    assert np.unique(sweep.open(store)["value"]).size == 6
+
+
+def test_a_worker_that_holds_the_gil_does_not_outlive_a_killed_driver(launch, store, tmp_path):
+    process = launch("run", store, "--study", f"{STUDIES}:deaf", "--grid", "x=1", "--replicates", 1, "--workers", 1)
+    wait_until(lambda: any(tmp_path.glob("holding-the-gil-*")))
+    family = process.descendants()
+    process.kill()
+    assert wait_until(lambda: not any(map(is_alive, family)))
+
+
 def test_a_write_that_the_system_refuses_leaves_a_resumable_store(launch, client, store, finished):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))

@@ -1,11 +1,13 @@
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sweep.engine.costs import Costs
 from sweep.engine.plan import Plan, dearest_first, missing_spans
+from sweep.errors import RunError
 from sweep.store.manifest import Identity, Manifest
 from sweep.study import Study
 
@@ -78,3 +80,13 @@ def test_only_the_batch_that_kills_workers_is_given_up():
             plan.finished(part, None, [])
     assert [(span.index, span.start, span.stop) for span in plan.abandoned] == [((1,), 777, 778)]
     assert finished == 99_999
+
+
+def test_a_fold_that_keeps_killing_workers_ends_the_run():
+    plan = make_plan([1.0], 2, (1, 2))
+    for (part,) in [plan.next_task(1), plan.next_task(1)]:
+        plan.finished(part, "a piece", [])
+    for _ in range(17):
+        plan.lost(plan.next_task(1), 1)
+    with pytest.raises(RunError, match="while they write chunks"):
+        plan.lost(plan.next_task(1), 1)

@@ -106,6 +106,14 @@ def test_workers_that_die_on_start_end_in_their_own_message(submit, account):
     assert (status, "/no/such/python: No such file" in output, queue(account)) == (1, True, []), output
 
 
+def test_a_batch_that_outlasts_every_wall_time_ends_the_run(account, store, monkeypatch):
+    monkeypatch.setenv("STUDY_PAUSE", "600")
+    monkeypatch.setattr("sweep.engine.clusters.fleet.FRUITLESS_ROUNDS", 1)
+    monkeypatch.setattr("sweep.engine.clusters.jobs.lifetime", lambda _: 7)
+    with pytest.raises(sweep.RunError, match="one batch must fit in the wall time"):
+        sweep.run(store, {"x": 1}, 1, study=STUDY, cluster="slurm", interface="lo", account=account)
+
+
 def test_the_batch_script_is_killed_submitted_again_and_requeued(run, account, store, tmp_path):
     def sbatch():
         arguments = [store, "--study", STUDY, "--grid", "x=0,1", "--replicates", 2000, "--interface", "lo"]

@@ -1,15 +1,19 @@
 import functools
 import os
+import random
 import threading
 
 import numpy as np
 import pytest
 import xarray as xr
+from scipy import stats
 
 import sweep
 from sweep.engine import driver
 from tests.checks import assert_same, snapshot
 from tests.processes import STUDIES
+
+OUTSIDE, LAW = np.random.default_rng(0), stats.norm()
 
 
 def mixed(rng, size, shift, method, flag):
@@ -44,6 +48,41 @@ def test_a_batched_study_with_labelled_outputs(run, store, tmp_path):
     assert_same(ds, run(tmp_path / "straight.zarr", {"shift": [0, 1]}, 1500, study=BATCHED))
     assert ds["estimate"].dims == ("shift", "estimator", "replicate")
     assert (sweep.replay(store, {"shift": 1}, 1234, study=BATCHED)["estimate"] == ds["estimate"][1, :, 1234]).all()
+
+
+def test_a_study_may_fill_the_same_array_again_and_mask_what_is_undefined(run, store, tmp_path, monkeypatch):
+    def fresh(rng, size, x):
+        values = rng.random(size)
+        return {"y": np.where(values < 0.2, np.nan, values)}
+
+    def thrifty(rng, size, x):
+        buffer = vars(threading.current_thread()).setdefault("buffer", np.empty(10))
+        return {"y": np.ma.masked_less(rng.random(out=buffer), 0.2, copy=False)}
+
+    monkeypatch.setattr(driver, "task_seconds", lambda *_: 0.1)
+    found = run(store, {"x": 1}, 500, study=sweep.Study(thrifty, batch=10, cost=lambda x: 1e-3))
+    assert_same(found, run(tmp_path / "fresh.zarr", {"x": 1}, 500, study=sweep.Study(fresh, batch=10)))
+
+
+def test_a_stray_generator_is_noticed_in_any_cell_before_a_value_is_stored(run, store):
+    def sometimes(rng, x):
+        return {"y": LAW.rvs(random_state=rng) if x == 1 else OUTSIDE.random()}
+
+    run(store, {"x": 1}, 5, study=sometimes)
+    with pytest.raises(sweep.InputError, match="take all randomness from `rng`"):
+        run(store, {"x": 2}, 5, study=sometimes)
+    assert sweep.status(store).done == 5
+
+
+def test_growing_finds_the_same_cells_and_keeps_what_is_left_out(cli, client, run, store):
+    def study(rng, size, x):
+        return {"y": rng.random(size).sum()}
+
+    run(store, {"size": [2], "x": [0.1 + 0.2]}, 3, study=study)
+    run(store, {"size": [2.0, 3.0], "x": [0.3]}, 3, study=study)
+    ds = run(store, {"x": [1]}, 3, study=study)
+    assert repr([ds["size"].values.tolist(), ds["x"].values.tolist()]) == repr([[2, 3], [0.1 + 0.2, 1.0]])
+    assert not ds["failed"].any()
 
 
 def test_replay_of_a_built_in_study(finished):
@@ -94,6 +133,12 @@ def test_failures_are_recorded_counted_and_replayed(cli, client, store):
         (lambda rng, x: {"../y": 1}, "cannot name"),
         (lambda rng, z: {"y": 1}, "cannot be called as"),
         (functools.partial(lambda lock, rng, x: {"y": 1}, threading.Lock()), "cannot be sent"),
+        (sweep.Study(lambda rng, x: {"y": 1}, cost=lambda: 1), "its cost cannot be called as"),
+        (sweep.Study(lambda rng, size, x: {"y": 1}, batch=lambda x: 0), "batch must be a positive integer"),
+        (lambda rng, x: {"y": np.random.normal()}, "draws from the global generator"),
+        (lambda rng, x: {"y": random.random()}, "draws from the global generator"),
+        (lambda rng, x: {"y": OUTSIDE.random()}, "a generator that was made outside it"),
+        (lambda rng, x: {"y": LAW.rvs()}, "a generator that was made outside it"),
         (f"{STUDIES}:nromal", "did you mean 'normal'"),
     ],
 )
@@ -145,6 +190,21 @@ def test_an_edited_study_is_refused_unless_vouched_for(run, store, tmp_path):
     assert snapshot(store) == before
     run(store, {"x": 1}, 7, study=study, same_study=True)
     assert len({each["study_version"] for each in run(store, {"x": 1}, 8, study=study).attrs["runs"]}) == 2
+
+
+def test_vouching_does_not_cover_other_outputs(run, store, monkeypatch):
+    monkeypatch.setattr("sweep.engine.trial.MOST_ATTEMPTS", 10)
+    run(store, {"x": 1}, 5, study=lambda rng, x: {"y": 1})
+    before = snapshot(store)
+    with pytest.raises(sweep.RunError, match=r"returned \['z'\], but its outputs are \['y'\]"):
+        run(store, {"x": 1}, 10**5, study=lambda rng, x: {"z": 1}, same_study=True)
+    labelled = sweep.Study(lambda rng, x: {"y": [1]}, outputs={"y": {"k": ["a"]}})
+    with pytest.raises(sweep.InputError, match="holds the outputs"):
+        run(store, {"x": 1}, 6, study=labelled, same_study=True)
+    assert snapshot(store) == before
+    (store / "y/c.0.0").unlink()
+    assert sweep.repair(store, study=lambda rng, x: {"y": 2 - 1.0}, same_study=True, workers=1)
+    assert sweep.open(store)["y"].sum() == 5
 
 
 def test_a_wrong_cost_estimate_still_saves_work_as_it_goes(run, store, monkeypatch):

@@ -6,11 +6,12 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 
 import sweep
-from sweep.store import layout
+from sweep.store import layout, manifest, pieces, upkeep
 from sweep.store.files import Directory
 from tests.checks import assert_same, snapshot
 
@@ -95,8 +96,6 @@ class Killed(BaseException):
 
 
 def test_growth_into_new_chunks_survives_a_stop_before_any_of_its_steps(run, store, tmp_path, finished, monkeypatch):
-    from sweep.store import manifest, upkeep
-
     pilot = run(tmp_path / "pilot.zarr", {"n": [30], "p": [0.5]}, 50).compute()
     old = manifest.load(Directory(str(tmp_path / "pilot.zarr")))
     monkeypatch.setattr(layout, "FEW_TILES", 1)
@@ -128,6 +127,45 @@ def test_growth_into_new_chunks_survives_a_stop_before_any_of_its_steps(run, sto
         if allowed % 5 == 0:
             assert_same(run(store, GRID, 3000), sweep.open(finished))
     assert allowed > 20
+
+
+def test_a_stop_while_the_store_is_made_is_not_damage(run, store, finished, monkeypatch):
+    write = Directory.write
+
+    def write_until_the_root(self, key, *parts, **options):
+        if key == "zarr.json":
+            raise Killed
+        write(self, key, *parts, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Directory, "write", write_until_the_root)
+        with pytest.raises(Killed):
+            run(store, GRID, 3000)
+    assert sweep.verify(store) == []
+    assert_same(run(store, GRID, 3000), sweep.open(finished))
+
+
+@pytest.mark.parametrize("key", ["zarr.json", "n/c.0", "edges/zarr.json"])
+def test_resuming_restores_missing_metadata(copy, key):
+    (copy / key).unlink()
+    assert [damage.key for damage in sweep.verify(copy)] == [key]
+    sweep.resume(copy)
+    assert sweep.verify(copy) == []
+
+
+def test_a_piece_with_any_flipped_bit_counts_as_not_run(run, store):
+    run(store, {"x": 1}, 4, study=lambda rng, x: {"y": 1})
+    files = Directory(str(store))
+    stored = manifest.load(files)
+    batch = pieces.Batch((0,), 4, 6, {"y": np.ones(2), "failed": np.zeros(2)})
+    name = pieces.save(files, stored, (0, 0), [batch])
+    path = store / pieces.FOLDER / name
+    original = path.read_bytes()
+    assert pieces.assemble(files, stored, (0, 0), [name])["done"].sum() == 6
+    for seed in range(200):
+        path.write_bytes(original)
+        flip(path, seed)
+        assert pieces.assemble(files, stored, (0, 0), [name])["done"].sum() == 4
 
 
 def test_a_read_only_store_can_be_queried_but_not_grown(launch, copy):

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import getpass
 import itertools
+import math
 import re
 import subprocess
 import threading
@@ -35,23 +36,31 @@ _LISTINGS = {
 _ENDED_BY_THE_QUEUE = re.compile(r"CANCELLED|PREEMPT|TERM_(OWNER|ADMIN)")
 FAILED_STARTS = 3
 SILENT_ROUNDS = 20
+FRUITLESS_ROUNDS = 3
+REFUSALS_FOR = 1800.0  # seconds for which a queue that took jobs may refuse them all
 
 
 class _Roll(SchedulerPlugin):
     """Notes whose workers have connected. It lives in the scheduler, which is in this process."""
 
-    def __init__(self) -> None:
+    def __init__(self, lifetime: float) -> None:
         self.joined: set[str] = set()
-        self.workers: set[str] = set()
+        self.workers: dict[str, float] = {}  # with the time that each came
         self.changed = time.monotonic()
+        self.fruitless = 0  # workers that have lived out their time since any task finished
+        self._lifetime = lifetime
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
         self.joined.add(scheduler.workers[worker].name.rpartition(":")[0])
-        self.workers.add(worker)
+        self.workers[worker] = time.monotonic()
 
     def remove_worker(self, scheduler: Any, worker: str, **_: Any) -> None:
-        self.workers.discard(worker)
         self.changed = time.monotonic()
+        self.fruitless += self.changed - self.workers.pop(worker, self.changed) > self._lifetime / 2
+
+    def transition(self, key: Any, start: str, finish: str, *_: Any, **__: Any) -> None:
+        if finish == "memory":
+            self.fruitless = 0
 
 
 class Fleet(threading.Thread):
@@ -59,18 +68,25 @@ class Fleet(threading.Thread):
 
     def __init__(self, cluster: Cluster, scheduler: str, keys: Path) -> None:
         super().__init__()
-        self.roll, self.closing = _Roll(), threading.Event()
+        walltime = jobs.walltime(cluster)
+        self.roll, self.closing = _Roll(jobs.lifetime(walltime) if walltime else math.inf), threading.Event()
         self._cluster, self._scheduler, self._keys = cluster, scheduler, keys
         self._wanted = cluster.jobs or 1
         self._jobs: list[Any] = []
         self._names = (f"sweep-{number}" for number in itertools.count())
         self._reasons: set[str] = set()
         self._failed_starts = self._silent_ends = 0
+        self._served = -math.inf  # when we last had a job in the queue
+        self._most_fruitless = FRUITLESS_ROUNDS * self._wanted * jobs.cores(cluster)
         self._error: Exception | None = None
 
     def check(self) -> None:
         if self._error:
             raise self._error
+        if self.roll.fruitless >= self._most_fruitless:
+            raise RunError(
+                "jobs keep ending before any task finishes; one batch must fit in the wall time, so raise it"
+            )
 
     def why_waiting(self) -> str:
         reasons = f" ({', '.join(sorted(self._reasons))})" if self._reasons else ""
@@ -103,9 +119,10 @@ class Fleet(threading.Thread):
             except FileNotFoundError as error:
                 raise RunError(f"{error.filename} was not found; is this a {self._cluster.kind} cluster?") from error
             except (RuntimeError, ValueError) as error:
-                if self._jobs:  # a limit on jobs, or a busy controller: go on with those we have
-                    return
                 message = " ".join(str(error).rpartition("stderr:")[2].split()) or str(error)
+                if self._jobs or time.monotonic() - self._served < REFUSALS_FOR:  # a limit, or a busy controller
+                    self._reasons.add(message)
+                    return
                 raise RunError(f"{self._cluster.kind} refused the job: {message}") from error
             self._jobs.append(job)
 
@@ -118,9 +135,9 @@ class Fleet(threading.Thread):
         live = dict(re.findall(r"^\s*(\d+)\S* ?(.*)$", listing, re.MULTILINE))
         for job in [job for job in self._jobs if _number(job) not in live]:
             self._jobs.remove(job)
+            self._served = time.monotonic()
             self._judge(job)
-        if self._cluster.kind == "slurm":
-            self._reasons = {live[_number(job)] for job in self._jobs} - {"None"}
+        self._reasons = {live[_number(job)] for job in self._jobs if self._cluster.kind == "slurm"} - {"None"}
 
     def _judge(self, job: Any) -> None:
         """A job has ended. That is an error only if it keeps happening before any worker connects."""

@@ -12,7 +12,7 @@ from distributed import Client
 
 from sweep.engine.clusters.pool import LOOPBACK, Pool, key_file, own_scheduler, shared_folder
 from sweep.engine.clusters.worker import MODULE
-from sweep.engine.fingerprint import is_installed
+from sweep.engine.imports import is_installed
 from sweep.errors import RunError
 
 
@@ -26,16 +26,8 @@ def threads(count: int) -> Iterator[Pool]:
 def processes(count: int) -> Iterator[Pool]:
     """Fresh interpreters, which unlike multiprocessing do not run the user's script again."""
     with own_scheduler(host=LOOPBACK) as client, key_file(client) as keys:
-        command = [
-            *_worker_command(client, keys),
-            "--host",
-            LOOPBACK,
-            "--processes",
-            str(count),
-            "--death-timeout",
-            "5",
-        ]
-        with _launched(client, command, signal.SIGKILL) as pool:
+        options = [f"--host={LOOPBACK}", f"--processes={count}", "--death-timeout=5"]
+        with _launched(client, _worker_command(client, keys) + options, signal.SIGKILL) as pool:
             yield pool
 
 
@@ -43,20 +35,8 @@ def processes(count: int) -> Iterator[Pool]:
 def allocation(interface: str | None) -> Iterator[Pool]:
     with own_scheduler(interface=interface) as client, key_file(client, shared_folder()) as keys:
         nodes = os.environ["SLURM_JOB_NUM_NODES"]
-        launcher = [
-            "srun",
-            f"--ntasks={nodes}",
-            "--ntasks-per-node=1",
-            "--overlap",
-            "--whole",
-            "--no-kill",
-            "--wait=0",
-        ]
-        command = [
-            *launcher,
-            *_worker_command(client, keys),
-            *(["--interface", interface] if interface else []),
-        ]
+        srun = ["srun", f"--ntasks={nodes}", "--ntasks-per-node=1", "--overlap", "--whole", "--no-kill", "--wait=0"]
+        command = srun + _worker_command(client, keys) + (["--interface", interface] if interface else [])
         with _launched(client, command, signal.SIGTERM) as pool:  # srun ends the workers on its way out
             yield pool
 

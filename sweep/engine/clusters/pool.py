@@ -30,6 +30,7 @@ TUNING = {
     "distributed.worker.http.routes": [],
 }
 LOOPBACK = "127.0.0.1"
+DISCONNECTED = "the connection to the Dask scheduler was lost; finished work is saved, so resume"
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class Pool:
 
     def slots(self) -> int:
         self.check()
-        if self.client.status != "running":
-            raise RunError("the connection to the Dask scheduler was lost; finished work is saved, so resume")
-        return sum(self.client.nthreads().values())
+        with contextlib.suppress(OSError):
+            if self.client.status == "running":
+                return sum(self.client.nthreads().values())
+        raise RunError(DISCONNECTED)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,90 @@
+"""From what the user asked for to a checked request, and carrying it out if the store lacks any of it."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from sweep.catalogue import StudyLike, find_study
+from sweep.engine.clusters.settings import ClusterOptions, settle
+from sweep.engine.grid import tidy, whole_number
+from sweep.engine.progress import say
+from sweep.engine.request import MOST_REPLICATES, Request, target
+from sweep.errors import InputError
+from sweep.store import failures
+from sweep.store.files import Files
+from sweep.store.manifest import Manifest, load
+from sweep.store.status import is_complete
+from sweep.store.survey import survey
+from sweep.study import Grid, Study
+
+
+def new_request(
+    stored: Manifest | None,
+    grid: Mapping[str, Any],
+    replicates: int,
+    seed: int | None,
+    study: StudyLike | None,
+    *,
+    same_study: bool,
+    retry_failed: bool = False,
+) -> Request:
+    if stored and isinstance(grid, Mapping) and grid.keys() < stored.grid.keys():
+        grid = {**stored.grid, **grid}
+    values = tidy(grid)
+    if study is None and set(values) == {"n", "m"} and (stored is None or stored.study.built_in):
+        study = "gnm"
+    found, parcel = find_study(study, stored)
+    values = found.check(values) if found.check else values
+    _require_callable(found, values)
+    replicates = whole_number("replicates", replicates, 1, MOST_REPLICATES)
+    seed = (stored.seed if stored else 0) if seed is None else whole_number("seed", seed, 0, 2**128)
+    return Request("run", found, parcel, values, replicates, seed, same_study, retry_failed)
+
+
+def _require_callable(study: Study, grid: Grid) -> None:
+    roles = {"the study": study.function, "its batch": study.batch, "its cost": study.cost, "its memory": study.memory}
+    for role, function in roles.items():
+        leading = [] if function is not study.function else ["rng"] if study.batch is None else ["rng", "size"]
+        try:
+            if function is not None and (callable(function) or role != "its batch"):
+                inspect.signature(function).bind(*leading, **grid)  # type: ignore[arg-type]
+        except TypeError as error:
+            arguments = ", ".join([*leading, *(f"{name}=…" for name in grid)])
+            raise InputError(f"{role} cannot be called as f({arguments}): {error}") from error
+    study.batch_size({name: values[0] for name, values in grid.items()})
+
+
+def resumption(
+    files: Files, stored: Manifest, study: StudyLike | None, *, same_study: bool, retry_failed: bool
+) -> Request | None:
+    """None if there is nothing to do. Then a study of the user's own need not be given."""
+    if study is None and not retry_failed and is_complete(files, stored):
+        return None
+    found = find_study(study, stored)
+    return Request("resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed)
+
+
+def _asks_for_more(files: Files, stored: Manifest | None, request: Request) -> bool:
+    if stored is None or request.retry_failed:
+        return True
+    wanted = target(files.location, stored, request)
+    return wanted.shape != stored.shape or not stored.study.matches(wanted.study) or not is_complete(files, stored)
+
+
+def carry_out(
+    files: Files, stored: Manifest | None, request: Request | None, where: ClusterOptions, *, progress: bool
+) -> int:
+    """Returns how many of the store's replicates have failed."""
+    cluster = settle(where)
+    if request and _asks_for_more(files, stored, request):
+        from sweep.engine import runner
+
+        runner.run(files, stored, request, cluster, progress=progress)
+    elif progress:
+        say(f"{files.location} is complete; there is nothing to compute")
+    manifest = load(files)
+    if "failed" not in manifest.outputs:
+        return 0
+    if failed := len(failures.positions(files, manifest, survey(files, manifest).counts)):
+        say(f"{failed:,} replicates failed; `sweep failures {files.location}` or sweep.failures shows why")
+    return failed
