@@ -25,9 +25,7 @@ _ENDS = [
     for words in pairs
 ]
 _MEASURE = "weights?|value|count|freq(uency)?"
-_NOT_NODES = re.compile(
-    rf"|unnamed\d+|(edge|row)?(id|index|no|number)|edge|row|type|label|time(stamp)?|date|year|{_MEASURE}"
-)
+_NOT_NODES = rf"|unnamed\d+|(edge|row)?(id|index|no|number)|edge|row|type|label|time(stamp)?|date|year|{_MEASURE}"
 DEGREE = "degrees?|deg"
 
 
@@ -44,9 +42,9 @@ def measures(table: Table) -> list[int]:
 
 
 def possible_nodes(table: Table) -> list[int]:
-    """The columns that their names do not rule out."""
-    names = table.names
-    return [i for i in range(len(table.positions)) if not (names and _NOT_NODES.fullmatch(plain(names[i])))]
+    """The columns that their names do not rule out. A t is a time if it comes first, and else may be a target."""
+    ruled_out = named(table.names, _NOT_NODES) + named((table.names or [])[:1], "t")
+    return [column for column in range(len(table.positions)) if column not in ruled_out]
 
 
 def end_pairs(header: Iterable[str]) -> list[list[int]]:

@@ -14,6 +14,7 @@ from sweep.observed.rows import SPACE, Fields, Table, is_number, never_repeats, 
 from sweep.observed.simple import Observed
 
 WIDEST_EDGE_LIST = 5
+_CHANCE_LIKENESS = 8
 _NAME_SAMPLE = 20_000  # rows that are enough for two columns of nodes to have names in common
 
 
@@ -55,11 +56,12 @@ def _likeness(first: set[str], second: set[str]) -> float:
     return shared**2 / len(first | second) if shared > 1 else 0
 
 
-def _likelier_ends(body: Fields, ends: list[int], candidates: list[int]) -> list[int] | None:
+def _rival_ends(body: Fields, ends: list[int], candidates: list[int]) -> list[int] | None:
     names = {column: set(body[:, column]) - {""} for column in {*ends, *candidates}}
     likeness = {pair: _likeness(names[pair[0]], names[pair[1]]) for pair in itertools.combinations(sorted(names), 2)}
-    best = max(likeness, key=likeness.__getitem__)
-    return list(best) if likeness[best] > 2 * likeness[ends[0], ends[1]] else None
+    ours, best = likeness.pop((ends[0], ends[1])), max(likeness, key=likeness.__getitem__)
+    # Small whole weights are often the names of a few nodes by chance, but seldom of many.
+    return list(best) if likeness[best] > (2 * ours if likeness[best] < _CHANCE_LIKENESS else ours / 2) else None
 
 
 def _require_likeliest(table: Table, ends: list[int], others: list[int]) -> None:
@@ -67,8 +69,8 @@ def _require_likeliest(table: Table, ends: list[int], others: list[int]) -> None
     body, pair = table.body, [ends[1], others[0]]
     sample = body[:: len(body) // _NAME_SAMPLE + 1]
     # A sample can only raise the doubt: it misses most of the names that a large graph's columns share.
-    if _likelier_ends(sample, ends, others) and (likelier := _likelier_ends(body, ends, others)):
-        doubt, pair = f"columns {' and '.join(map(table.label, likelier))} have more names in common", likelier
+    if _rival_ends(sample, ends, others) and (rival := _rival_ends(body, ends, others)):
+        doubt, pair = f"columns {' and '.join(map(table.label, rival))} have names in common", rival
     elif len(body) > 3 and never_repeats(body[:, ends[0]]) and _likeness(*(set(sample[:, end]) for end in pair)):
         doubt = f"column {table.label(ends[0])} may number the rows"
     else:
@@ -77,6 +79,12 @@ def _require_likeliest(table: Table, ends: list[int], others: list[int]) -> None
         f"its nodes may not be in columns {' and '.join(map(table.label, ends))}, since {doubt}; "
         f"say where they are with {columns.as_option(table, pair)} or {columns.as_option(table, ends)}"
     )
+
+
+def _konect_kind(table: Table) -> str | None:
+    """KONECT's files say so in their first comment, and always start with the nodes."""
+    found = re.match(r"(a?sym|bip)\b", table.comments[0]) if table.comments else None
+    return found[1] if found else None
 
 
 def _default_ends(table: Table, form: str | None) -> list[int]:
@@ -93,7 +101,7 @@ def _default_ends(table: Table, form: str | None) -> list[int]:
     if len(possible) < 2:
         possible = [column for column, name in enumerate(table.names or ()) if name or width == 2]
     ends, others = possible[:2] if len(possible) > 1 else [0, 1], possible[2:]
-    if others:
+    if others and not _konect_kind(table):
         _require_likeliest(table, ends, others)
     if form is None:
         _require_no_degrees(table, ends)
@@ -109,7 +117,10 @@ def _require_like_names(names: Fields) -> None:
             "or pass --format edges if it is one"
         )
     if 0 < len(words := [name for name in words if not is_number(name)]) <= min(4, len(names) // 3):
-        raise InputError(f"{words[0]!r} is the odd one among numbered nodes; remove its row, or pass --format edges")
+        raise InputError(
+            f"{words[0]!r} is the odd one among numbered nodes; remove its row, choose other --columns, "
+            "or pass --format edges if it is a node"
+        )
     for cause, suspect in {
         "a stray quote, or runs over several rows": lambda name: "\n" in name,
         "a note, or a # of its own": lambda name: " # " in name,
@@ -139,7 +150,7 @@ def read_edges(table: Table, hints: Hints) -> Observed:
     if hints.form is None:
         _require_like_names(names)
     reading = [f"nodes from columns {' and '.join(map(table.label, ends))}"] if body.shape[1] > 2 else []
-    if table.comments and re.match(r"bip\b", table.comments[0]):  # KONECT numbers each side from 1
+    if _konect_kind(table) == "bip":  # KONECT numbers each side from 1
         codes, names = pd.factorize(2 * codes + np.arange(len(codes)) % 2)
         reading.append("the two columns as separate sets of nodes (bipartite)")
     data = [i for i in range(body.shape[1]) if i not in ends and not (i == 0 and table.names and not table.names[0])]

@@ -1,5 +1,6 @@
 """Where a table's data begin: its title, its header, and R's habit of leaving row names unheaded."""
 
+import itertools
 import re
 from collections import Counter
 from dataclasses import replace
@@ -38,7 +39,8 @@ def known_row(fields: Fields, hints: Hints) -> int | None:
     # The last, as a title may speak of degrees too.
     for position in reversed(range(len(top) - 1)):
         row, below = top[position : position + 2]
-        if columns.named(row, columns.DEGREE) and any(map(is_number, below)) and not any(map(is_number, row)):
+        above_numbers = any(map(is_number, top[position + 1 :].ravel())) and not any(map(is_number, row))
+        if above_numbers and columns.named(row, columns.DEGREE):
             return position if np.count_nonzero(row != "") >= np.count_nonzero(below != "") - 1 else None
     return None
 
@@ -73,11 +75,9 @@ def _gives_sizes(first: Fields, rest: Fields) -> bool:
     sizes = [int(field) for field in first[:3] if field.isdecimal() and len(field) < 10]
     if len(first) == 1:
         return sizes == [len(rest)] and (degrees := numbers(rest[:, 0])) is not None and simple.is_possible(degrees)
-    for edges in sizes:
-        if len(rest) in (edges, 2 * edges):
-            sizes.remove(edges)
-            return max(sizes, default=0) >= len(set(rest[:, :2].ravel()))
-    return False
+    nodes = [n for n, edges in itertools.permutations(sizes, 2) if len(rest) in (edges, 2 * edges)]
+    nodes = nodes if first[1] else sizes  # a number alone can only count the nodes
+    return bool(nodes) and max(nodes) >= len(set(rest[:, :2].ravel()))
 
 
 def _is_header(table: Table, hints: Hints) -> bool | None:

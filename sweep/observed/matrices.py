@@ -21,7 +21,7 @@ def _unlabelled(fields: Fields) -> Fields | None:
     rows, columns = fields.shape
     if rows != columns:
         labels, body = (fields[0], fields[1:]) if rows > columns else (fields[:, 0], fields[:, 1:])
-        return body if len(set(labels)) == len(labels) else None
+        return body if all(labels) and len(set(labels)) == len(labels) else None
     beside = [_label(field) for field in fields[1:, 0]]
     for above in (fields[0, 1:], fields[0, :-1]):  # R leaves out the corner
         column = {_label(field): position for position, field in enumerate(above)}
@@ -53,7 +53,7 @@ def read_matrix(fields: Fields, *, stated: bool) -> Observed | None:
     if (values := numbers(body)) is None and (values := numbers(body := _truth_as_digits(body))) is None:
         if not certain:
             return None
-        wrong = next(field for field in body.ravel() if not is_number(field))
+        wrong = next((field for field in body.ravel() if field and not is_number(field)), "")
         raise InputError(
             f"it is square like an adjacency matrix, but {wrong!r} is neither a number nor a row's and column's label"
         )

@@ -45,7 +45,10 @@ def _from_rows(rows: Any, names: list[str] | None, hints: Hints) -> Observed:
     from sweep.observed.rows import Table, canonical
     from sweep.observed.tables import from_columns
 
-    fields = canonical(pd.DataFrame(rows).to_numpy(object))
+    try:
+        fields = canonical(pd.DataFrame(rows).to_numpy(object))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"each edge must be a row of nodes, such as (0, 1): {error}") from error
     if not fields.size:
         raise InputError("the graph is empty: with no edges, its degrees cannot be tested")
     tried = names and hints.may_be_matrix and (hints.form or not end_pairs(names))

@@ -69,8 +69,13 @@ def _canonical(field: str) -> str:
     """One spelling for each name: 100000, 100000.0 and 1e+05 are the same node."""
     if field.isascii() and field.isalnum():
         return field
-    field = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", field).strip())
-    if _DISGUISED_INTEGER.fullmatch(field) and Decimal(field) == int(Decimal(field)):
+    if not (field.isascii() and field.isprintable()) or " " in field:
+        field = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", field).strip())
+    if (
+        (field.endswith("0") or "+" in field)
+        and _DISGUISED_INTEGER.fullmatch(field)
+        and Decimal(field) == int(Decimal(field))
+    ):
         return str(int(Decimal(field)))
     return field
 
@@ -96,14 +101,16 @@ def _sample(text: str) -> list[str]:
 
 def _separator(sample: list[str]) -> str:
     """The first that splits most of the last lines, which are data even if the first are not."""
-    sample = _QUOTED.sub("0", "\n".join(sample)).split("\n")  # what is quoted separates nothing
-    sample = sample[len(sample) // 3 :]
+    whole = _QUOTED.sub("0", "\n".join(sample)).split("\n")  # what is quoted separates nothing
+    sample = whole[len(whole) // 3 :]
     for separator in ("\t", ";", ",", "|", SPACE):
         rows = [[field for field in line.split(separator) if field.strip()] for line in sample]
         # In "1 2 0,5" the comma is a decimal mark.
         inside_numbers = all(row and len(words := row[0].split()) > 1 and all(map(is_number, words)) for row in rows)
         if 2 * sum(len(row) > 1 for row in rows) > len(rows) and not inside_numbers:
             return separator
+    if sum(len(words := line.split()) > 1 and all(map(is_number, words)) for line in whole) > 1:
+        return SPACE  # an adjacency list, whose last rows are mostly one node
     return next((mark for mark in "\t;," if all(line.rstrip(" ").endswith(mark) for line in sample)), "\t")
 
 

@@ -51,6 +51,7 @@ FORMS = {
     "R's subset as CSV": '"","giver","taker"\n' + rows('"{k}7",{},{}'),
     "R's unquoted row numbers": "from to\n" + rows("{k} {} {}"),
     "times before the nodes": "start,end,source,target\n" + rows("{k},1{k},{},{}"),
+    "t for time": "t,a,b\n" + rows("1,{},{}"),
     "a source of the data": "source,from,to\n" + rows("survey,{},{}"),
     "ids and names": "source_name,source_id,target_id,target_name\n" + rows("x,{},{},y"),
     "edges with a degree": "source,target,degree\n" + rows("{},{},2"),
@@ -128,6 +129,7 @@ def test_accents_in_a_windows_code_page(tmp_path):
         (rows("{},{}", [*range(6), "hub"]), "odd one", {"form": "edges"}),
         (rows("{k},{},{}"), "number the rows; .* --columns 2,3", SECOND_AND_THIRD),
         ("7 9\n" + rows("{0} {1}\n{1} {0}"), "an edge or a header", {"header": True}),
+        ("7\n" + rows("{} {}"), "an edge or a header", {"header": True}),
         ("0,1,2\n" + rows("{},{},0.5"), "an edge or a header", {"header": True}),
         (pd.Series(DEGREES).to_csv(index=False), "a degree or a header", {"header": True}),
         (BY_NODE, "each node with its degree", {"form": "degrees"}),
@@ -140,7 +142,7 @@ def test_accents_in_a_windows_code_page(tmp_path):
         (rows("{} pp {}", "ABCDEFG"), "--columns", {"columns": ("1", "3")}),
         (rows("20 {} {}"), "names in common; .* --columns 2,3", SECOND_AND_THIRD),
         (rows("20,,{},{}"), "--columns 3,4", {"columns": ("3", "4")}),
-        ("t,a,b\n" + rows("20,{},{}"), "names in common", {"columns": ("A", "b")}),
+        ("when,a,b\n" + rows("20,{},{}"), "names in common", {"columns": ("A", "b")}),
         ("source,target,from,to\n" + rows("{},{},1,2"), "more than one pair", {"columns": ("source", "target")}),
         ("from,to\n" + rows("{},{}", "abcdefg").replace("b,c", '"b,c').replace("e,f", '"e,f'), "stray quote", None),
         ("from,to\n" + rows("{},{}", "abcdefg").replace("b,c", '"b,c').replace("e,f", 'e",f'), "stray quote", None),
@@ -160,6 +162,7 @@ def test_accents_in_a_windows_code_page(tmp_path):
         ("\t5\n" + rows("{}\t{}"), "only one node", None),
         (rows("0.{k}5,{},{}"), "names in common", SECOND_AND_THIRD),
         (rows("0.{k}5,{}1"), "where a node should be", None),
+        (pd.DataFrame(MATRIX).iloc[:, :-1].to_csv(), "not square", None),
         (grid(",")[:-14], "not square", None),
         (grid(",").replace("1", "NA", 1), "'NA' is neither", None),
         (rows("{},{}").encode("utf-16"), "save it as UTF-8", None),
@@ -224,6 +227,14 @@ def test_it_says_how_it_read_a_table(tmp_path):
     assert found.changes == ["ignored weights and other edge data", "kept 2 edges of weight 0"]
     assert "as an edge" in read(tmp_path, rows("{},{}")).reading[0]
     assert read(tmp_path, FORMS["pandas' index"]).changes == []
+
+
+def test_times_that_are_also_names_of_nodes_are_doubted_and_small_weights_are_not(tmp_path):
+    graph = nx.gnm_random_graph(60, 180, seed=1)
+    with pytest.raises(sweep.InputError, match="names in common"):
+        read(tmp_path, "".join(f"{k // 2} {a} {b}\n" for k, (a, b) in enumerate(graph.edges)))
+    weighted = read(tmp_path, "".join(f"{a} {b} {k % 10}\n" for k, (a, b) in enumerate(graph.edges)))
+    assert sorted(weighted.degrees) == sorted(degree for _, degree in graph.degree if degree)
 
 
 def test_the_sides_of_a_bipartite_konect_file_are_numbered_apart(tmp_path):

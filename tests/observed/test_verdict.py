@@ -89,6 +89,7 @@ def test_it_is_seeded():
         ([1, 1, 0, 0], {"nodes": 3}, "has 4"),
         ([[0, 1, 1], [1, 0, 0]], {}, "square"),
         (list(nx.path_graph(5).degree), {}, "each node with its degree"),
+        ([(0, 1), 2], {}, "a row of nodes"),
         ([1, 1, 0], {"seed": -1}, "seed must be an integer from 0"),
         ([1, 1, 0], {"format": "edge"}, "did you mean 'edges'"),
         ([(0, 1), (1, 2)], {"columns": "1,2,3"}, "--columns takes"),
