@@ -8,15 +8,33 @@ from scipy import special
 Floats = NDArray[np.float64]
 
 _KNOTS = 8192
+_TINY = 1e-300
+
+
+def _log_far_lower(a: float, x: Floats) -> Floats:
+    """The log of the gamma law's lower tail, by Kummer's function."""
+    return np.asarray(special.xlogy(a, x) - x - special.gammaln(a + 1) + np.log(special.hyp1f1(1, a + 1, x)))
+
+
+def _log_far_upper(a: float, x: Floats) -> Floats:
+    """The log of its upper tail, by Legendre's continued fraction, which needs few terms so far out."""
+    rest = np.zeros_like(x)
+    for k in range(8, 0, -1):
+        rest = k * (k - a) / (x + 2 * k + 1 - a - rest)
+    return np.asarray(special.xlogy(a, x) - x - special.gammaln(a) - np.log(x + 1 - a - rest))
 
 
 def _log_odds(values: Floats, freedom: float) -> Floats:
-    """log(F / (1 − F)), with the upper tail worked out apart where 1 − F would lose its digits."""
+    """log(F / (1 − F)), with the tails worked out apart where they would lose their digits or underflow."""
     lower = special.chdtr(freedom, values)
     upper, far = 1 - lower, lower > 0.999
     upper[far] = special.chdtrc(freedom, values[far])
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(lower / upper))
+    odds = np.log(np.maximum(lower, _TINY) / np.maximum(upper, _TINY))
+    if (low := lower < _TINY).any():
+        odds[low] = _log_far_lower(freedom / 2, values[low] / 2)
+    if (high := upper < _TINY).any():
+        odds[high] = -_log_far_upper(freedom / 2, values[high] / 2)
+    return np.asarray(odds)
 
 
 def distances(values: Floats, counts: ArrayLike, freedom: float) -> tuple[float, float]:
@@ -30,14 +48,14 @@ def distances(values: Floats, counts: ArrayLike, freedom: float) -> tuple[float,
     else:
         inner = np.linspace(_KNOTS, len(values) - _KNOTS - 1, _KNOTS).astype(int)
         knots = values[np.r_[:_KNOTS, inner, -_KNOTS:0]]
-        odds = np.interp(values, knots, np.clip(_log_odds(knots, freedom), -800, 800))
+        odds = np.interp(values, knots, _log_odds(knots, freedom))
     counts = np.asarray(counts, float)
     through = np.cumsum(counts)
     size, before = through[-1], through - counts
     with np.errstate(over="ignore"):
         cdf = 1 / (1 + np.exp(-odds))
     ks = max(np.max(through / size - cdf), np.max(cdf - before / size))
-    if max(-odds[0], odds[-1]) >= 800:
+    if values[0] == 0:  # which χ² never is
         return np.inf, float(ks)
     log_upper = -np.maximum(odds, 0) - np.log1p(np.exp(-np.abs(odds)))
     # Σ (2i − 1)·log F + (2N + 1 − 2i)·log(1 − F) over each run of ties, with log F = odds + log(1 − F).

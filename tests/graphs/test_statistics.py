@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import sweep
 from sweep.graphs import statistics, theory
@@ -135,6 +135,15 @@ def test_anderson_darling_statistic_matches_r():
 def test_a_regular_graph_makes_it_infinite():
     a2, _ = distances(np.array([0.0, 3.0]), [1, 5], 4)
     assert (a2, anderson_p_value(a2, 6)) == (math.inf, 0)
+
+
+@pytest.mark.parametrize(("freedom", "x"), [(2, 5000), (60, 2000), (1000, 20), (10**5, 80_000), (10**5, 120_000)])
+def test_a_tail_that_underflows_leaves_it_finite(freedom, x):
+    # With even freedom, each tail of χ² is a sum of Poisson probabilities.
+    terms = stats.poisson.logpmf(np.arange(2 * freedom + 2 * x), x / 2)
+    upper, lower = special.logsumexp(terms[: freedom // 2]), special.logsumexp(terms[freedom // 2 :])
+    assert min(upper, lower) < -750
+    assert distances(np.array([x], float), [1], freedom)[0] == pytest.approx(-1 - lower - upper, rel=1e-10)
 
 
 @pytest.mark.parametrize(("size", "digits"), [(5000, 1), (300_000, 12)])
