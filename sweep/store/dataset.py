@@ -1,6 +1,7 @@
 """A store as a lazy xarray Dataset that checks each chunk as it reads it."""
 
 import functools
+import math
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from sweep.store.chunks import Array, read_finished, read_region
 from sweep.store.files import Files
 from sweep.store.manifest import COPIES, Manifest, Tile, extent, load
 from sweep.store.survey import require_recorded
+
+_FEW_BLOCKS = 500  # a summary spends about 5 ms on each
 
 
 @functools.lru_cache(maxsize=8)
@@ -69,5 +72,34 @@ def open_dataset(files: Files) -> xr.Dataset:
     variables["done"] = (manifest.dims("done"), done)
     coordinates = metadata.coordinates(manifest) | {"replicate": pd.RangeIndex(manifest.replicates)}
     dataset = xr.Dataset(variables, coordinates, metadata.attributes(manifest))
-    grown = {name: np.argsort(values) for name, values in manifest.grid.items() if values != sorted(values)}
-    return dataset.isel(grown)
+    return _in_order(dataset, manifest)
+
+
+def _stretches(order: Array) -> list[slice]:
+    """Positions as slices, each as long as it can be."""
+    return [slice(part[0], part[-1] + 1) for part in np.split(order, np.flatnonzero(np.diff(order) != 1) + 1)]
+
+
+def _joined(data: da.Array, axis: int, stretches: list[slice]) -> Any:
+    return da.concatenate([data[*[slice(None)] * axis, stretch] for stretch in stretches], axis)
+
+
+def _in_order(dataset: xr.Dataset, manifest: Manifest) -> xr.Dataset:
+    """Growth appends values; the Dataset has them sorted.
+
+    Indexing with a list would merge parts of several chunks into one block, and a cell would read them all.
+    Slices keep them apart, unless the values interleave so finely that the blocks would cost more than the reading.
+    """
+    orders = {dim: np.argsort(values) for dim, values in manifest.grid.items() if values != sorted(values)}
+    stretches = {dim: _stretches(order) for dim, order in orders.items()}
+    tiles = dict(zip(manifest.dims("done"), manifest.tiling, strict=True))
+    blocks = math.prod((tiles | {dim: tiles[dim] + len(slices) - 1 for dim, slices in stretches.items()}).values())
+    if not orders or blocks > max(_FEW_BLOCKS, 2 * math.prod(manifest.tiling)):
+        return dataset.isel(orders)
+    variables = {}
+    for name, array in dataset.items():
+        data = array.data
+        for dim, slices in stretches.items():
+            data = _joined(data, array.get_axis_num(dim), slices)
+        variables[name] = (array.dims, data)
+    return xr.Dataset(variables, dataset.coords.to_dataset().isel(orders).coords, dataset.attrs)
