@@ -53,4 +53,4 @@ def exact_summary(n: Any, p: Any, alpha: float = 0.05) -> xr.Dataset:
         for name in cells[0][0]
     }
     labels = {"p_method": P_METHODS, "assumption": ASSUMPTIONS, "estimator": ESTIMATORS}
-    return xr.Dataset(variables, grid | labels, {"alpha": alpha})
+    return xr.Dataset(variables, grid | labels, {"alpha": alpha, "method": "exact"})

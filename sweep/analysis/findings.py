@@ -32,6 +32,11 @@ def furthest(fit: xr.Dataset, among: xr.DataArray) -> str:
     return f"{with_error(worst['rejection_rate'].item(), worst['rejection_rate_se'].item())} at {place}"
 
 
+def extent(values: xr.DataArray, digits: str) -> str:
+    least, most = (format(end.item(), digits) for end in (values.min(), values.max()))
+    return f"is {least}" if least == most else f"runs from {least} to {most}"
+
+
 def general(fit: xr.Dataset, binomial: xr.Dataset, mle: xr.Dataset, comparison: xr.Dataset) -> Iterator[str]:
     for title, summary in [("multivariate normal", fit), ("binomial", binomial)]:
         if (known := summary["rejection_rate"].notnull()).any():
@@ -50,4 +55,4 @@ def general(fit: xr.Dataset, binomial: xr.Dataset, mle: xr.Dataset, comparison: 
             f"in {worse:,}; elsewhere the two are within {CLEAR} paired standard errors."
         )
     if np.isfinite(efficiency := mle["efficiency"].drop_sel({"estimator": "moment"})).any():
-        yield f"The MLEs' efficiency runs from {efficiency.min().item():.3f} to {efficiency.max().item():.3f}."
+        yield f"The MLEs' efficiency {extent(efficiency, '.3f')}."

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.analysis.reductions import Array
+from sweep.analysis.reductions import ROUNDING, Array
 from sweep.errors import InputError
 
 OFF_NOMINAL_LEVEL = 0.01
@@ -32,9 +32,10 @@ def proportion(name: str, hits: Array, trials: Array, nominal: Array) -> dict[st
 
 def mean(name: str, sums: Array, scale: Any = 1.0, origin: Any = 0.0) -> dict[str, Array]:
     """The mean of scale·x − origin."""
-    size = sums["count"]
+    size, value = sums["count"], scale * sums["mean"] - origin
+    value = np.where(np.abs(value) < ROUNDING * np.abs(origin), 0, value)
     return {
-        name: np.where(size > 0, scale * sums["mean"] - origin, np.nan),
+        name: np.where(size > 0, value, np.nan),
         f"{name}_se": scale * np.sqrt(sample_variance(sums) / size),
     }
 

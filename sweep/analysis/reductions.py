@@ -15,6 +15,7 @@ Tally = tuple[Array, Array]  # increasing values, and how often each occurs
 # m2, m3 and m4 are sums of powers about the mean.
 MOMENTS = np.dtype([(name, float) for name in ("count", "mean", "m2", "m3", "m4")])
 EXACTLY_SORTED = 1 << 21
+ROUNDING = 1e-14  # the relative error that a long sum can gather
 
 
 def _reduce(
@@ -86,6 +87,10 @@ def _merge_moments(parts: Array, keepdims: bool = False, **_: Any) -> Array:
         merged["m2"] = (m2 + size * d**2).sum(axis=-1)
         merged["m3"] = (m3 + 3 * d * m2 + size * d**3).sum(axis=-1)
         merged["m4"] = (m4 + 4 * d * m3 + 6 * d**2 * m2 + size * d**4).sum(axis=-1)
+        # Equal values still differ from their rounded mean, and that would pass for variance.
+        constant = np.sqrt(merged["m2"] / merged["count"]) <= ROUNDING * np.abs(merged["mean"])
+    for name in ("m2", "m3", "m4"):
+        merged[name][constant] = 0
     return merged[..., None] if keepdims else merged
 
 
@@ -152,6 +157,4 @@ def derive(formulas: Callable[..., Mapping[str, Any]], *inputs: Any) -> xr.Datas
     blocks = da.broadcast_arrays(*(each.data for each in arrays if isinstance(each.data, da.Array)))
     data = da.map_blocks(pack, *blocks, meta=np.empty((0,) * blocks[0].ndim, record))
     packed = xr.DataArray(data, xr.merge([each.coords for each in arrays], compat="override").coords, arrays[0].dims)
-    # A measure gives way to a parameter that has its name.
-    names = {name: f"output_{name}" if name in packed.coords else name for name in sample}
-    return xr.Dataset({names[name]: (packed.dims, packed.data[name]) for name in sample}, packed.coords)
+    return xr.Dataset({name: (packed.dims, packed.data[name]) for name in sample}, packed.coords)

@@ -95,8 +95,8 @@ def _output_sections(ds: xr.Dataset) -> Iterator[tuple[Section, xr.Dataset, str 
             images, text = {name: png(plots.surface(summary, "mean"))}, "The mean in each cell."
         except InputError as error:
             images, text = {}, f"No figure: {error}."
-        means = summary[next(iter(summary.data_vars))]
-        finding = f"The mean of {name} runs from {means.min().item():.4g} to {means.max().item():.4g}."
+        means = summary["mean"]
+        finding = f"The mean of {name} {findings.extent(means, '.4g')}."
         section = Section(name, text, images, {"mean and variance": long_table(summary, rounded=True)})
         yield section, summary, finding if means.notnull().any() else None
 

@@ -1,8 +1,8 @@
 """Lazy summaries of the built-in studies. Each takes any selection of a store's Dataset."""
 
+import functools
 import itertools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -18,12 +18,9 @@ class Design:
     """What is known of each cell before any replicate is read."""
 
     n: xr.DataArray
+    pairs: xr.DataArray
     p: xr.DataArray  # in G(n, m), the density
     fixed_edges: bool
-
-    @property
-    def pairs(self) -> xr.DataArray:
-        return self.n * (self.n - 1) / 2
 
     @property
     def binomial_freedom(self) -> xr.DataArray:
@@ -36,17 +33,25 @@ def is_built_in(ds: xr.Dataset) -> bool:
     return "degree_variance" in ds and "p_mle" in ds and "failed" not in ds
 
 
-def design(ds: xr.Dataset, *needed: str) -> Design:
+def require_dataset(ds: object) -> None:
     if not isinstance(ds, xr.Dataset):
         raise InputError(f"a summary takes the Dataset from sweep.open or sweep.run, not a {type(ds).__name__}")
-    for name in ["done", *needed, "n", "m" if "m" in ds.coords else "p"]:
+    if "done" not in ds:
+        raise InputError("this Dataset has no 'done', which says what has run: select cells, but keep every variable")
+
+
+def design(ds: xr.Dataset, *needed: str) -> Design:
+    require_dataset(ds)
+    fixed_edges = "m" in ds.coords
+    for name in [*needed, "n", "m" if fixed_edges else "p"]:
         if name not in ds.variables:
             raise InputError(
                 f"this Dataset has no {name!r}: select without drop=True, and for your own study use "
-                "sweep.performance_summary or `sweep table STORE summary`"
+                "sweep.performance_summary"
             )
     n = ds["n"].astype(float)
-    return Design(n, ds["m"] / (n * (n - 1) / 2), True) if "m" in ds.coords else Design(n, ds["p"], False)
+    pairs = n * (n - 1) / 2
+    return Design(n, pairs, ds["m"] / pairs if fixed_edges else ds["p"], fixed_edges)
 
 
 def fit_freedom(ds: xr.Dataset) -> xr.DataArray:
@@ -116,19 +121,32 @@ def binomial_summary(ds: xr.Dataset, alpha: float = 0.05) -> xr.Dataset:
     return _test_summary(ds, ds["binomial_statistic"], freedom, alpha)
 
 
-def _estimators(ds: xr.Dataset) -> xr.DataArray:
-    mle = ds["p_mle"] if "assumption" in ds["p_mle"].dims else ds["p_mle"].expand_dims("assumption")
-    return mle.rename(assumption="estimator")
+def _by_estimator(ds: xr.Dataset) -> tuple[xr.Dataset, Design]:
+    """The Dataset with its MLEs along a dimension `estimator`, however `assumption` was selected."""
+    design(ds, "p_mle", "edges", "assumption")
+    if "assumption" in ds.dims:
+        ds = ds.rename(assumption="estimator")
+    elif ds["assumption"].ndim:  # pointwise: the coordinate stays, to say which MLE each point has
+        ds = ds.assign(p_mle=ds["p_mle"].expand_dims(estimator=["mle"]))
+    else:
+        ds = ds.assign(p_mle=ds["p_mle"].expand_dims(estimator=[ds["assumption"].item()])).drop_vars("assumption")
+    return ds, design(ds)
 
 
-def _stack(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
-    return xr.concat(parts, dim, data_vars="all", coords="minimal", compat="override").transpose(..., dim)
+def concatenated(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
+    """Along `dim`, which goes last. A part is repeated along any dimension that only the others have."""
+    return xr.concat(xr.broadcast(*parts, exclude=[dim]), dim, coords="minimal", compat="override").transpose(..., dim)
+
+
+def _ratio_error(error: Array) -> Array:
+    """The delta method gives 0 when the replicates do not vary, just where the ratio is least known."""
+    return np.where(error > 0, error, np.nan)
 
 
 def _performance(sums: Array, p: Array, bound: Array, finished: Array, planned: Array) -> dict[str, Array]:
     found = measures.errors(sums, p)
     efficiency = bound / found["mse"]
-    found |= {"efficiency": efficiency, "efficiency_se": efficiency * found["mse_se"] / found["mse"]}
+    found |= {"efficiency": efficiency, "efficiency_se": _ratio_error(efficiency * found["mse_se"] / found["mse"])}
     return found | measures.accounting(sums["count"], finished, planned)
 
 
@@ -138,12 +156,12 @@ def mle_summary(ds: xr.Dataset) -> xr.Dataset:
     Variables: `bias`, `variance`, `mse` and `efficiency` (the Cramér–Rao bound over the MSE), each with
     `_se`, and the counts. In G(n, m) the truth is the density, and there is no bound.
     """
-    cells = design(ds, "p_mle", "edges", "assumption")
+    ds, cells = _by_estimator(ds)
     bound = np.nan if cells.fixed_edges else cells.p * (1 - cells.p) / cells.pairs
     shared = cells.p, bound, *progress(ds)
-    mle = derive(_performance, moments(_estimators(ds)), *shared)
+    mle = derive(_performance, moments(ds["p_mle"]), *shared)
     moment = derive(_performance, moments(ds["edges"] / cells.pairs), *shared)
-    return _stack([mle, moment.drop_vars("assumption", errors="ignore").expand_dims(estimator=["moment"])], "estimator")
+    return concatenated([mle, moment.expand_dims(estimator=["moment"])], "estimator")
 
 
 def _difference(sums: Array, finished: Array, planned: Array) -> dict[str, Array]:
@@ -155,23 +173,27 @@ def comparison_summary(ds: xr.Dataset) -> xr.Dataset:
 
     The estimators share their graphs, so the standard error is that of paired differences.
     """
-    cells, mle = design(ds, "p_mle", "edges", "assumption"), _estimators(ds)
-    estimates = {str(name): mle.sel({"estimator": name}, drop=True) for name in sorted(mle["estimator"].values)}
-    estimates["moment"] = (ds["edges"] / cells.pairs).drop_vars("assumption", errors="ignore")
+    ds, cells = _by_estimator(ds)
+    estimates = {str(name): ds["p_mle"].sel({"estimator": name}, drop=True) for name in sorted(ds["estimator"].values)}
+    estimates["moment"] = ds["edges"] / cells.pairs
     parts = []
     for first, second in itertools.combinations(estimates, 2):
         a, b = estimates[first], estimates[second]
         found = derive(_difference, moments((a - b) * (a + b - 2 * cells.p)), *progress(ds))
-        parts.append(found.drop_vars("assumption", errors="ignore").expand_dims(comparison=[f"{first} - {second}"]))
-    return _stack(parts, "comparison")
+        parts.append(found.expand_dims(comparison=[f"{first} - {second}"]))
+    return concatenated(parts, "comparison")
 
 
-def _degrees(mean: Array, a: Array, c: Array, both: Array, n: Array, *counts: Any) -> dict[str, Array]:
+def _degrees(
+    mean: Array, a: Array, c: Array, both: Array, n: Array, *counts: Array, fixed_edges: bool
+) -> dict[str, Array]:
     found = measures.mean("mean", mean, 2 / n) | measures.mean("variance", a) | measures.mean("covariance", c)
     rho = found["covariance"] / found["variance"]
     var_a, var_c, var_both = map(measures.sample_variance, (a, c, both))
     residual = np.maximum(var_c - rho * (var_both - var_a - var_c) + rho**2 * var_a, 0)  # of c − ρa
-    found |= {"correlation": rho, "correlation_se": np.sqrt(residual / a["count"]) / found["variance"]}
+    error = np.sqrt(residual / a["count"]) / found["variance"]
+    # With the edges fixed, every graph gives the same correlation, and the residual is only rounding.
+    found |= {"correlation": rho, "correlation_se": np.abs(0 * rho) if fixed_edges else _ratio_error(error)}
     return found | measures.accounting(a["count"], *counts)
 
 
@@ -184,7 +206,8 @@ def degree_summary(ds: xr.Dataset) -> xr.Dataset:
     n, p, spread = cells.n, cells.p, ds["degree_variance"]
     shift = (2 * ds["edges"] / n - (n - 1) * p) ** 2
     square, product = shift + spread, shift - spread / (n - 1)  # means of (xᵢ − μ)² and of (xᵢ − μ)(xⱼ − μ)
-    found = derive(_degrees, *map(moments, (ds["edges"], square, product, square + product)), n, *progress(ds))
+    sums = map(moments, (ds["edges"], square, product, square + product))
+    found = derive(functools.partial(_degrees, fixed_edges=cells.fixed_edges), *sums, n, *progress(ds))
     variance = (n - 1) * p * (1 - p) * ((n - 1) / (n + 1) if cells.fixed_edges else 1)
     correlation = (-1 if cells.fixed_edges else 1) / (n - 1)
     theory = {

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import xarray as xr
 
 from sweep.analysis.measures import OFF_NOMINAL_LEVEL
 from sweep.errors import InputError, unknown
+from sweep.units import counted
 
 _COUNTS = ("replicates", "undefined", "failed", "pending")
 _RATES = ("rejection_rate", "coverage")
@@ -34,18 +36,19 @@ def _flat(summary: xr.Dataset, name: str, dims: list[str]) -> list[Any]:
 def with_error(value: float, error: float) -> str:
     """The value to the second digit of its standard error.
 
-    >>> with_error(0.044128, 0.000325), with_error(2.00173e-7, 2.8e-9)
-    ('0.04413 (0.00032)', '2.002e-07 (2.8e-09)')
+    >>> with_error(0.044128, 0.000325), with_error(2.00173e-7, 2.8e-9), with_error(5.04e-7, 8.3e-7)
+    ('0.04413 (0.00032)', '2.002e-07 (2.8e-09)', '5.0e-07 (8.3e-07)')
     """
     if not (math.isfinite(value) and math.isfinite(error)):
         return plain(value)
-    if error <= 1e-13 * abs(value) or error < 1e-30:
+    if error <= 1e-13 * abs(value):
         return f"{plain(value)} (0)"
-    last = math.floor(math.log10(float(f"{error:.1e}"))) - 1
+    last = Decimal(f"{error:.1e}").adjusted() - 1
     if -7 <= last <= 0:
         return f"{value:z.{-last}f} ({error:.{-last}f})"
-    digits = math.floor(math.log10(max(abs(value), error))) - last if abs(value) >= error else 0
-    return f"{value:.{digits}e} ({error:.1e})"
+    rounded = Decimal(value).quantize(Decimal(1).scaleb(last))
+    power = max(rounded.adjusted(), last + 1)
+    return f"{rounded.scaleb(-power):zf}e{power:+03} ({error:.1e})"
 
 
 def plain(value: Any, digits: int = 6) -> str:
@@ -83,6 +86,12 @@ def caveats(summary: xr.Dataset) -> list[str]:
     return notes
 
 
+def replicate_range(*summaries: xr.Dataset) -> str:
+    used = np.concatenate([summary["replicates"].values.ravel() for summary in summaries])
+    least, most = int(used.min()), int(used.max())
+    return f"{least:,} to " * (least < most) + counted(most, "replicate")
+
+
 def _notes(summary: xr.Dataset, shown: list[str]) -> list[str]:
     notes = caveats(summary)
     if "alpha" in summary.attrs and set(shown) & set(_RATES):
@@ -94,8 +103,7 @@ def _notes(summary: xr.Dataset, shown: list[str]) -> list[str]:
     if set(shown) & {"scale", "ks_distance"}:
         notes.append("scale (mean statistic / df) and ks_distance are this project's measures, not the paper's.")
     if "replicates" in summary.data_vars and "replicates" not in shown:
-        least, most = int(summary["replicates"].min()), int(summary["replicates"].max())
-        notes.append(f"Each figure rests on {f'{least:,} to ' * (least < most)}{most:,} replicates.")
+        notes.append(f"Each figure rests on {replicate_range(summary)}.")
     return notes
 
 
@@ -128,7 +136,8 @@ def pivot_table(summary: xr.Dataset, measure: str | None = None, *, rounded: boo
     if rounded:
         texts = _rounded(measure, columns)
         rows = [(*map(str, label), *texts[i * width : (i + 1) * width]) for i, label in enumerate(labels)]
-        return Table([*dims[:-1], *heads], rows, len(dims) - 1, [f"{measure}.", *_notes(summary, [measure])])
+        notes = [f"The table gives {measure}.", *_notes(summary, [measure])]
+        return Table([*dims[:-1], *heads], rows, len(dims) - 1, notes)
     rows = [
         (name, *label, *columns[name][i * width : (i + 1) * width]) for name in names for i, label in enumerate(labels)
     ]
@@ -140,4 +149,5 @@ def stacked(tables: list[Table]) -> Table:
     labels = list(dict.fromkeys(name for table in tables for name in table.header[: table.labels]))
     header = list(dict.fromkeys([*labels, *(name for table in tables for name in table.header)]))
     records = [dict(zip(table.header, row, strict=True)) for table in tables for row in table.rows]
-    return Table(header, [tuple(record.get(name, np.nan) for name in header) for record in records], len(labels), [])
+    rows = [tuple(record.get(name, np.nan) for name in header) for record in records]
+    return Table(header, rows, len(labels), list(dict.fromkeys(note for table in tables for note in table.notes)))

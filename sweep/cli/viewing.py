@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,14 +43,23 @@ _NEEDS = {
 CELL_PLOTS = ["histogram", "qq", "cdf", "residuals"]
 _SHORTHANDS = ("n", "p", "m", "p_method", "assumption", "estimator")
 
+
+def _once(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    if len(texts) > 1:
+        raise InputError(f"{option.opts[0]} is given twice; give it once, with commas between values")
+    return texts[0] if texts else None
+
+
+# Left to itself, Click keeps the last of a repeated option and says nothing.
+_option = functools.partial(click.option, multiple=True, callback=_once)
 _query = options.together(
-    *(click.option(f"--{name.replace('_', '-')}", metavar="VALUES", help=f"Select by {name}.") for name in _SHORTHANDS),
+    *(_option(f"--{name.replace('_', '-')}", metavar="VALUES", help=f"Select by {name}.") for name in _SHORTHANDS),
     click.option("--select", "--sel", multiple=True, metavar="NAME=VALUES", help="Select by any coordinate."),
     options.alpha,
-    click.option("--output", metavar="NAMES", help="Your study's outputs to summarise. [default: all]"),
-    click.option("--truth", metavar="NUMBER|NAME", help="The true value, or the parameter that holds it."),
-    click.option("--interval", metavar="LOW,HIGH", help="The outputs that bound an interval: gives coverage."),
-    click.option("--p-value", metavar="NAME", help="The output that is a p-value: gives the rejection rate."),
+    _option("--output", metavar="NAMES", help="Your study's outputs to summarise. [default: all]"),
+    _option("--truth", metavar="NUMBER|NAME", help="The true value, or the parameter that holds it."),
+    _option("--interval", metavar="LOW,HIGH", help="The outputs that bound an interval: gives coverage."),
+    _option("--p-value", metavar="NAME", help="The output that is a p-value: gives the rejection rate."),
     options.scheduler,
 )
 
@@ -77,16 +87,18 @@ def _choices(query: dict[str, Any]) -> dict[str, str]:
     return assignments(query["select"], **{name: query[name] for name in _SHORTHANDS})
 
 
-def _performance(ds: xr.Dataset, query: dict[str, Any]) -> xr.Dataset:
-    from sweep.analysis.performance import performance_summary
+def _performance(ds: xr.Dataset, query: dict[str, Any]) -> list[xr.Dataset]:
+    """A summary for each group of outputs that have the same dimensions."""
+    from sweep.analysis.performance import alike_outputs, outputs, performance_summary
+    from sweep.analysis.select import select
 
-    truth = query["truth"]
+    ds, truth = select(ds, _choices(query)), query["truth"]
     with contextlib.suppress(TypeError, ValueError):
         truth = truth if truth in ds.coords else float(truth)
     output, interval = (query[name] and query[name].split(",") for name in ("output", "interval"))
-    return performance_summary(
-        ds, output, truth=truth, interval=interval, p_value=query["p_value"], alpha=query["alpha"]
-    )
+    asked = {"truth": truth, "interval": interval, "p_value": query["p_value"], "alpha": query["alpha"]}
+    groups = [output] if interval or query["p_value"] else alike_outputs(ds, output or outputs(ds))
+    return [performance_summary(ds, group, **asked) for group in groups]
 
 
 def _summary(ds: xr.Dataset, name: str, query: dict[str, Any]) -> xr.Dataset:
@@ -94,27 +106,43 @@ def _summary(ds: xr.Dataset, name: str, query: dict[str, Any]) -> xr.Dataset:
     from sweep.analysis import summaries
     from sweep.analysis.select import select
 
-    choices = _choices(query)
-    later: dict[str, str] = {
-        dim: choices.pop(dim) for dim in ("estimator", "comparison") if dim in choices and dim not in ds.dims
-    }
-    ds = select(ds, choices)
-    if name == "summary":
-        return select(_performance(ds, query), later)
     for option in ("output", "truth", "interval", "p_value"):
         if query[option] is not None:
             raise InputError(f"--{option.replace('_', '-')} goes with the table `summary`, not `{name}`")
+    choices = _choices(query)
+    later: dict[str, str] = {dim: choices.pop(dim) for dim in ("estimator", "comparison") if dim in choices}
+    ds = select(ds, choices)
     if name in ("fit", "binomial"):
-        return select(
-            (summaries.fit_summary if name == "fit" else summaries.binomial_summary)(ds, query["alpha"]),
-            later,
-        )
+        test = summaries.fit_summary if name == "fit" else summaries.binomial_summary
+        return select(test(ds, query["alpha"]), later)
     makers = {
         "mle": summaries.mle_summary,
         "comparison": summaries.comparison_summary,
         "degrees": summaries.degree_summary,
     }
     return select(makers[name](ds), later)
+
+
+def _figure(ds: xr.Dataset, name: str, test: str, query: dict[str, Any]) -> Any:
+    from sweep.analysis import plots, summaries
+    from sweep.analysis.plots.cell import cases
+    from sweep.analysis.plots.grid import surfaces
+    from sweep.analysis.select import select
+
+    own = not summaries.is_built_in(ds)
+    if own and name not in _NEEDS:
+        raise InputError(f"the plot `{name}` is for the built-in studies; for your own, use {', '.join(_NEEDS)}")
+    if name in CELL_PLOTS:
+        return cases(getattr(plots, name), select(ds, _choices(query)), test)
+    source, measure = SURFACES[name]
+    if own or source == "summary":
+        if (needed := _NEEDS[name]) and query[needed] is None:
+            raise InputError(f"the plot `{name}` of your own study needs --{needed.replace('_', '-')}")
+        return surfaces(_performance(ds, query), measure)
+    summary = _summary(ds, source, query)
+    if measure == "correlation":
+        return plots.correlation(summary)
+    return plots.rejection_map(summary) if measure == "rejection_rate" else plots.surface(summary, measure)
 
 
 @click.command()
@@ -127,13 +155,19 @@ def table(store: str, name: str | None, form: str, pivot: bool, measure: str | N
 
     `summary` serves your own study. VALUES is a list such as 10,20, and may hold ranges such as 0.1:0.5 or 100:
     """
-    from sweep.analysis import formats, summaries
+    from sweep.analysis import formats, summaries, tables
 
     with _opened(store, query["scheduler"]) as ds:
-        summary = _summary(ds, name or ("fit" if summaries.is_built_in(ds) else "summary"), query)
-        found = formats.tabulate(summary, form, pivot=pivot or measure is not None, measure=measure)
-    click.echo(formats.WRITERS[form](found), nl=False)
-    for note in found.notes if form in formats.FULL_PRECISION else ():
+        own = not summaries.is_built_in(ds)
+        name = name or ("summary" if own else "fit")
+        if own and name != "summary":
+            raise InputError(f"the table `{name}` is for the built-in studies; for your own, use `summary`")
+        parts = _performance(ds, query) if name == "summary" else [_summary(ds, name, query)]
+        found = [formats.tabulate(part, form, pivot=pivot or measure is not None, measure=measure) for part in parts]
+    if form in formats.FULL_PRECISION:
+        found = [tables.stacked(found)]
+    click.echo("\n".join(map(formats.WRITERS[form], found)), nl=False)
+    for note in found[0].notes if form in formats.FULL_PRECISION else ():
         click.echo(note, err=True)
 
 
@@ -153,22 +187,8 @@ def plot(store: str, name: str, out: Path | None, force: bool, test: str, **quer
     Your own study:  mean, bias, variance, mse, coverage, rejection
     """
     out = saving.figure_path(out or saving.beside(store, f"{name}.png"), force)
-    from sweep.analysis import plots, summaries
-    from sweep.analysis.plots.cell import cases
-    from sweep.analysis.select import select
-
     with _opened(store, query["scheduler"]) as ds:
-        if name in CELL_PLOTS:
-            figure: Any = cases(getattr(plots, name), select(ds, _choices(query)), test)
-        else:
-            source, measure = SURFACES[name]
-            if not summaries.is_built_in(ds) and name in _NEEDS:
-                source = "summary"
-                if (needed := _NEEDS[name]) and query[needed] is None:
-                    raise InputError(f"the {name} of your own study needs --{needed.replace('_', '-')}")
-            summary = _summary(ds, source, query)
-            draw = {"rejection_rate": plots.rejection_map, "correlation": plots.correlation}.get(measure)
-            figure = draw(summary) if draw else plots.surface(summary, measure)  # type: ignore[operator]
+        figure = _figure(ds, name, test, query)
     saving.save_figure(out, figure)
     click.echo(out)
 

@@ -41,9 +41,12 @@ def test_a_surface_shows_the_summary_and_diverges_about_its_nominal_value(ds):
     assert image.norm(0) == pytest.approx(0.5)
 
 
-def test_the_rule_of_thumb_passes_through_np_10():
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_the_rule_of_thumb_passes_through_np_10(order):
     exact = sweep.exact_summary([4, 5], [0.1, 0.5]).assign_coords(n=[20, 100])
-    axes = sweep.plots.rejection_map(exact).axes[0]
+    axes = sweep.plots.rejection_map(exact.isel(n=order, p=order, p_method=0, assumption=0)).axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0.1", "0.5"]
+    assert axes.figure.get_supxlabel() == "Exact."
     columns, rows = axes.lines[0].get_data()
     np.testing.assert_allclose(np.interp([0, 1], rows, columns), [1, 0], atol=1e-3)
     assert axes.images[0].norm(0.05) == pytest.approx(0.5)
@@ -56,6 +59,9 @@ def test_one_n_is_a_line_and_unfinished_cells_are_gaps(ds):
     figure = sweep.plots.surface(sweep.mle_summary(partial), "variance")
     assert figure.axes[0].images[0].get_array().mask.tolist() == [[False] * 2, [True] * 2, [False] * 2]
     assert "Partial" in figure.get_supxlabel()
+    axes = sweep.plots.correlation(sweep.degree_summary(partial))
+    assert axes.get_title() == "0 to 3,000 replicates a cell. Partial results."
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["6", "30", "61"]
 
 
 def test_residuals_and_quantiles_of_a_cell(ds):

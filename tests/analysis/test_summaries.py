@@ -11,7 +11,7 @@ from sweep.analysis import reductions
 from sweep.graphs.exact import census
 from sweep.graphs.statistics import normal_statistics
 from sweep.graphs.studies import GNP
-from sweep.store import chunks
+from sweep.store import chunks, dataset
 from tests.checks import assert_within
 from tests.references import exact_rows
 
@@ -113,7 +113,10 @@ def test_gnm_against_exact_counts(run, store):
         assert_within(found.bias, weight @ estimate - density, found.bias_se.values)
     assert_within(degrees.variance, degrees.variance_theory.values, degrees.variance_se.values)
     np.testing.assert_allclose(degrees.correlation, degrees.correlation_theory)
-    np.testing.assert_allclose(mle.mse.sel(estimator="moment"), 0, atol=1e-25)
+    assert not mle[["bias", "bias_se", "variance", "mse"]].sel(estimator="moment").to_dataarray().any()
+    assert not degrees.correlation_se.any()
+    with pytest.raises(sweep.InputError, match="has no efficiency"):
+        sweep.plots.surface(mle, "efficiency")
 
 
 def test_figures_against_plain_numpy_however_the_replicates_are_chunked(ds):
@@ -182,6 +185,44 @@ def test_one_cell_reads_only_its_chunks(run, finished, store, monkeypatch):
     assert read == {(name, (1, 1, 0)) for name in ("done", "edges", "p_mle")}
 
 
+def test_a_cell_that_shares_its_chunk_reads_no_other_after_growth(run, store, monkeypatch):
+    def study(rng, size, x):
+        return {"y": np.full(size, x)}
+
+    run(store, {"x": range(0, 140, 2)}, 1, study=sweep.Study(study, batch=1))
+    ds = run(store, {"x": [-1, 3, 5, 101]}, 1, study=sweep.Study(study, batch=1))
+    read, original = set(), chunks.read_chunk
+    monkeypatch.setattr(chunks, "read_chunk", lambda *args: read.add(args[-1]) or original(*args))
+    assert max(ds.chunks["x"]) > 1
+    for x in (-1, 3, 4, 102):
+        read.clear()
+        assert (sweep.performance_summary(ds, "y")["mean"].sel(x=x).values, len(read)) == (x, 1)
+    assert ds.y.values.ravel().tolist() == ds.x.values.tolist() == sorted([*range(0, 140, 2), -1, 3, 5, 101])
+    monkeypatch.setattr(dataset, "_FEW_BLOCKS", 0)
+    xr.testing.assert_identical(sweep.open(store), ds)
+
+
+@pytest.mark.parametrize("points", [{}, {"n": [6, 61]}])
+def test_pointwise_selection_of_the_assumption(ds, points):
+    points = {name: xr.DataArray(values, dims="k") for name, values in points.items()}
+    which = xr.DataArray(["dependence", "independence"], dims="k")
+    cells, whole = ds.sel(points | {"assumption": which}), sweep.mle_summary(ds).mse.compute().sel(points)
+    mse = sweep.mle_summary(cells).mse.compute()
+    own, moment = (whole.sel(estimator=name).variable for name in (which, "moment"))
+    assert mse.assumption.values.tolist() == which.values.tolist()
+    assert (mse.sel(estimator="mle").variable == own).all()
+    assert (mse.sel(estimator="moment").variable == moment).all()
+    paired = sweep.comparison_summary(cells).mse_difference.sel(comparison="mle - moment")
+    assert abs(paired.variable - (own - moment)).max() < 1e-15
+
+
+def test_replicates_that_do_not_vary_give_a_ratio_no_standard_error(run, store):
+    ds = run(store, {"n": [5, 7], "p": [3e-9]}, 777)
+    assert not ds.edges.any()
+    assert sweep.mle_summary(ds).efficiency_se.isnull().all()
+    assert sweep.degree_summary(ds).correlation_se.isnull().all()
+
+
 def test_summaries_run_on_a_cluster(ds, client):
     with dask.config.set(scheduler=client):
         found = sweep.fit_summary(ds).compute()
@@ -198,7 +239,7 @@ def test_a_users_study_whose_parameter_is_called_mean(run, store):
     covered = sweep.performance_summary(ds, interval=("low", "high"), truth="mean").compute()
     rejected = sweep.performance_summary(ds, p_value="u", alpha=0.2).compute()
     np.testing.assert_allclose(estimate.variance, ds.x.values.var(axis=1, ddof=1), rtol=1e-9)
-    assert_within(estimate.output_mean - 1e9, [0, 2], estimate.bias_se.values)
+    assert_within(estimate["mean"] - 1e9, [0, 2], estimate.bias_se.values)
     assert_within(estimate.mse, 1, estimate.mse_se.values)
     assert_within(covered.coverage, 0.6827, covered.coverage_se.values)
     assert_within(rejected.rejection_rate, 0.2, rejected.rejection_rate_se.values)

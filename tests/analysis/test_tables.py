@@ -24,6 +24,11 @@ def nasty(run, tmp_path_factory):
         (1234.56, 12.3, "1235 (12)"),
         (123456, 2345, "1.235e+05 (2.3e+03)"),
         (-1e-9, 0.001, "0.0000 (0.0010)"),
+        (5.04e-7, 8.3e-7, "5.0e-07 (8.3e-07)"),
+        (-3.2e-8, 8.3e-7, "-0.3e-07 (8.3e-07)"),
+        (-1e-12, 8.3e-7, "0.0e-07 (8.3e-07)"),
+        (9.9996e-7, 2.8e-9, "1.0000e-06 (2.8e-09)"),
+        (2.5e-40, 1.2e-41, "2.50e-40 (1.2e-41)"),
         (0.0, 0.0, "0 (0)"),
         (0.5, float("nan"), "0.5"),
         (float("nan"), float("nan"), "-"),
@@ -70,6 +75,7 @@ def test_selection_and_another_level(cli, finished):
         (["--p", "0.2:0.4"], "the nearest it has: 0.1, 0.5"),
         (["--assumption", "dependance"], "did you mean 'dependence'"),
         (["--select", "nn=6"], "did you mean 'n'"),
+        (["--n", 6, "--n", 30], "--n is given twice"),
         (["--alpha", 5], "alpha must"),
         (["--measure", "scael"], "did you mean 'scale'"),
     ],
@@ -84,7 +90,7 @@ def test_a_pivot_puts_each_rate_in_its_place_and_marks_those_off_the_level(cli, 
     header, undefined, _, last, *notes = cli("table", finished, "binomial", "--pivot").out.splitlines()
     assert (header.split(), undefined.split()) == (["n", "p=0.1", "p=0.5"], ["6", "-", "-"])
     assert last.endswith(with_error(summary.rejection_rate.item(), summary.rejection_rate_se.item()) + "*")
-    assert "Each figure rests on 0 to 3,000 replicates." in notes
+    assert {"The table gives rejection_rate.", "Each figure rests on 0 to 3,000 replicates."} <= set(notes)
 
 
 def test_labels_stay_text(cli, nasty):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -16,7 +17,14 @@ def literal(text: object) -> str:
 
 
 def naming(coordinates: Mapping[Any, Any]) -> str:
-    return literal(", ".join(f"{name} = {value}" for name, value in coordinates.items()))
+    """Two to a line, which fits over a panel."""
+    pairs = [literal(f"{name} = {value}") for name, value in coordinates.items()]
+    return ",\n".join(", ".join(pairs[i : i + 2]) for i in range(0, len(pairs), 2))
+
+
+def is_numeric(coordinate: xr.DataArray) -> bool:
+    """A dimension with no labels only counts its points."""
+    return coordinate.name in coordinate.coords and coordinate.dtype.kind in "iuf"
 
 
 def axes_or_new(axes: Axes | None) -> Axes:
