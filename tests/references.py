@@ -44,3 +44,9 @@ def exact_rows():
             {name: text if name == "assumption" else float(text) for name, text in row.items()}
             for row in csv.DictReader(file)
         ]
+
+
+def gnp_variance_moments(n, p):
+    """The mean and the variance of the degree variance in G(n, p)."""
+    pq = p * (1 - p)
+    return (n - 1) * (n - 2) * pq / n, 2 * (n - 1) * (n - 2) ** 2 * pq * (1 + (n - 6) * pq) / n**3

@@ -24,7 +24,9 @@ def _absent(name: str, text: str, values: Any, number: float) -> InputError:
 def _numeric_positions(name: str, values: Any, text: str) -> list[int]:
     low, colon, high = text.partition(":")
     ends = (_number(name, low or "-inf"), _number(name, high or "inf")) if colon else (_number(name, text),) * 2
-    found = np.flatnonzero((ends[0] <= values) & (values <= ends[1]))
+    # A grid from np.linspace has 0.30000000000000004 where a person types 0.3.
+    slack = 1e-14 * np.abs(values) if values.dtype.kind == "f" else 0
+    found = np.flatnonzero((ends[0] - slack <= values) & (values <= ends[1] + slack))
     if not len(found):
         raise _absent(name, text, values, ends[0] if low else ends[1])
     return list(found)

@@ -61,12 +61,6 @@ def binomial_freedom(n: int, p: float, *, estimated: bool) -> int:
     return len(binomial_categories(n, p).expected) - 1 - estimated
 
 
-def gnp_variance_moments(n: int, p: float) -> tuple[float, float]:
-    """The mean and the variance of the degree variance in G(n, p)."""
-    pq = p * (1 - p)
-    return (n - 1) * (n - 2) * pq / n, 2 * (n - 1) * (n - 2) ** 2 * pq * (1 + (n - 6) * pq) / n**3
-
-
 def gnm_variance_moments(n: int, m: int) -> tuple[float, float]:
     """The mean and the variance of the degree variance in G(n, m)."""
     rest = pairs(n) - m

@@ -3,8 +3,10 @@ import io
 import json
 
 import pytest
+import xarray as xr
 
 import sweep
+from sweep.analysis.select import select
 from sweep.analysis.tables import with_error
 
 NASTY = ["=1+1", "a|b_ *c*", "50% & $x^2$ \\bad{", "<script>alert(1)</script>"]
@@ -117,3 +119,8 @@ def test_exact_tables(cli):
     records = json.loads(cli("exact", "--n", 5, "--p", 0.3, "--format", "json").out)
     assert [record["estimator"] for record in records] == [None] * 4 + ["independence", "dependence", "moment"]
     assert records[5]["mse"] == pytest.approx(0.02333314593, abs=1e-11)
+
+
+def test_typed_values_select_cells_that_differ_only_by_rounding():
+    ds = xr.Dataset(coords={"p": [0.1, 0.1 + 0.2, 0.301]})
+    assert [select(ds, {"p": text}).sizes["p"] for text in ("0.3", "0.1:0.3")] == [1, 2]

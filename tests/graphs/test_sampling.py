@@ -15,10 +15,10 @@ from sweep.graphs import sampling
 from sweep.graphs.kernels import source
 from sweep.graphs.kernels.lanes import WIDTH
 from sweep.graphs.methods import Method, batch_size, gap_scale, gnm_method, gnp_method, pairs
-from sweep.graphs.theory import gnm_variance_moments, gnp_variance_moments
+from sweep.graphs.theory import gnm_variance_moments
 from sweep.observed.simple import impossibility
 from tests.checks import assert_within
-from tests.references import every_graph, pearson_p_value
+from tests.references import every_graph, gnp_variance_moments, pearson_p_value
 
 # Each way to draw p = 0.3: sparse, sparse complement, a short and a long coin, and a coin for the complement.
 WAYS_TO_DRAW = {
