@@ -52,8 +52,6 @@ def syntax(node: object) -> object:
 
 def source(code: types.CodeType) -> object:
     """The function's syntax. LookupError if its file is gone, or no longer gives the code that would run."""
-    if code.co_filename == "<string>" and code.co_name.startswith("__"):
-        return code.co_name  # a dataclass's generated method
     with contextlib.suppress(SyntaxError):
         tree = ast.parse("".join(linecache.getlines(code.co_filename)))
         module = compile(tree, code.co_filename, "exec", dont_inherit=True)

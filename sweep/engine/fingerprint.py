@@ -5,8 +5,10 @@ by their code, and constants, defaults and closures by their values. Installed l
 """
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
+import inspect
 import itertools
 import os
 import pickle
@@ -62,14 +64,18 @@ class _Walk:
         return self.seen[id(value)][1]
 
     def _contents(self, value: Any) -> object:
-        if type(value) in (list, dict):
-            return self.describe(tuple(value.items() if isinstance(value, dict) else value))
+        if type(value) is list:
+            return self.describe(tuple(value))
+        if type(value) is dict:
+            return self.describe(tuple(item for item in value.items() if item[0] != "__doc__"))
         if isinstance(value, types.ModuleType):
             return value.__name__, self.describe(_members(value) if self.is_own(value.__name__) else ())
         if isinstance(value, types.FunctionType) and self.is_own(value.__module__):
             return self._function(value)
         if isinstance(value, type) and self.is_own(value.__module__):
-            return self.describe((value.__bases__, _members(value)))
+            declared = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            defaults = tuple((each.name, each.default, each.default_factory) for each in declared)
+            return self.describe((value.__bases__, defaults, _members(value)))
         if isinstance(value, type | types.FunctionType | np.ufunc):
             return str(getattr(value, "__module__", "")).partition(".")[0], value.__name__
         if isinstance(value, GENERATORS):  # libraries' objects carry ones that are seeded anew in each process
@@ -106,8 +112,15 @@ class _Walk:
 
 
 def _members(holder: object) -> tuple[tuple[str, Any], ...]:
-    """Without what Python itself puts there."""
-    return tuple((k, v) for k, v in sorted(vars(holder).items()) if k[:2] != "__" or isinstance(v, types.FunctionType))
+    """Without what Python itself puts there, which differs from one version to the next."""
+
+    def is_written(value: Any) -> bool:
+        function = inspect.unwrap(value) if isinstance(value, types.FunctionType) else None
+        if not isinstance(function, types.FunctionType) or function.__module__ in sys.stdlib_module_names:
+            return False
+        return not (dataclasses.is_dataclass(holder) and function.__code__.co_filename == "<string>")
+
+    return tuple((name, value) for name, value in sorted(vars(holder).items()) if name[:2] != "__" or is_written(value))
 
 
 def _decorated(value: object) -> object:

@@ -115,6 +115,11 @@ ROUTES = {
     "function attribute": ("def g(): return g.k\ng.k = 1234", "g()"),
     "cached property": ("import functools\nclass A:\n @functools.cached_property\n def k(s): return 1234", "A().k"),
     "attribute dict": ("class A(dict): __getattr__ = dict.get\na = A(k=1234)", "a.k"),
+    "default factory": (
+        "from dataclasses import *\n@dataclass\nclass A: k: int = field(default_factory=lambda: 1234)",
+        "A().k",
+    ),
+    "special method": ("from dataclasses import *\n@dataclass\nclass A:\n def __call__(s): return 1234", "A()()"),
     "pattern": ("import re; R = re.compile('1234')", "R.groups"),
     "read-only dict": ("import types; D = types.MappingProxyType({'k': 1234})", "D['k']"),
     "mask": ("import numpy as np; A = np.ma.masked_less([1, 2000], 1234)", "A.count()"),
@@ -162,7 +167,7 @@ def test_a_worker_refuses_a_late_import_that_was_edited_after_the_run_began(tmp_
 
 
 def test_the_source_digest_is_the_same_in_every_python(identify):
-    assert identify().source == "636b398ee4af6001"
+    assert identify().source == "0e58ffb319087531"
 
 
 def test_a_file_edited_after_it_was_imported_does_not_vouch_for_the_old_code(tmp_path):

@@ -19,6 +19,7 @@ import signal
 import sys
 import time
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -40,6 +41,19 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--local-directory")
     parser.add_argument("--death-timeout", type=float, default=60)
     return parser.parse_known_args()[0]  # dask-jobqueue adds options for Dask's own command
+
+
+def _note_terminations() -> list[float]:
+    """The times of SIGTERMs, which no longer end this process. They still end those that a study forks."""
+    times: list[float] = []
+    signal.signal(signal.SIGTERM, lambda *_: times.append(time.monotonic()))
+    # Held back during the fork, or one that came before the child had reset its handler would be lost.
+    hold, release = (
+        partial(signal.pthread_sigmask, how, {signal.SIGTERM}) for how in (signal.SIG_BLOCK, signal.SIG_UNBLOCK)
+    )
+    os.register_at_fork(after_in_child=partial(signal.signal, signal.SIGTERM, signal.SIG_DFL))
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=release)
+    return times
 
 
 async def _serve(options: argparse.Namespace, stage: mmap.mmap) -> NoReturn:
@@ -67,9 +81,7 @@ async def _serve(options: argparse.Namespace, stage: mmap.mmap) -> NoReturn:
         dashboard_address=f"{LOOPBACK}:0",
     )
     stage[0] = _CONNECTED
-    told: list[float] = []
-    signal.signal(signal.SIGTERM, lambda *_: told.append(time.monotonic()))
-    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))  # a study's own pool
+    told = _note_terminations()
     while worker.status.name in ("running", "paused", "init") and stage[0] != _LEAVING:
         # A queue signals the supervisor too. A signal to this worker alone may be its task's doing.
         if told and time.monotonic() - told[0] > 0.5:
