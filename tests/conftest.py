@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import dataclass
 
@@ -8,6 +9,10 @@ from hypothesis import settings
 import sweep
 from sweep.cli import invoke
 from tests.processes import Launcher
+
+# The tests start many processes, each of which would otherwise compile its imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(50_000)  # with these libraries loaded, a full collection is slow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

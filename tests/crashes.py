@@ -6,6 +6,7 @@ The test suite does a few of these. For many:  python -m tests.crashes 200
 import collections
 import contextlib
 import random
+import shutil
 import sys
 import tempfile
 import time
@@ -22,7 +23,7 @@ from tests.processes import STUDIES, Launcher, is_alive, wait_until
 PHASES = ["creating", "writing", "growing", "repairing"]
 VICTIMS = ["driver of threads", "driver of processes", "worker"]
 # The study, its grid and replicates, and a pilot that growing must give new chunks.
-BUILT_IN = ("gnp", {"n": [12, 900], "p": [0.037, 0.5]}, 70_000, {"n": [900], "p": [0.5]}, 300)
+BUILT_IN = ("gnp", {"n": [12, 900], "p": [0.037, 0.5]}, 50_000, {"n": [900], "p": [0.5]}, 300)
 OWN = (f"{STUDIES}:normal", {"x": [0, 1, 2, 3, 4]}, 14_000, {"x": [1]}, 300)
 
 
@@ -52,7 +53,7 @@ def crash_once(folder, seed, **where):
     if phase == "growing":
         sweep.run(store, pilot_grid, pilot_replicates, **quietly)
     if phase == "repairing":
-        sweep.run(store, grid, replicates, **quietly)
+        shutil.copytree(folder / "straight.zarr", store)
         _damage(store, rng)
         command = ["verify", store, "--repair"]
 

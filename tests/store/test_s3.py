@@ -4,9 +4,10 @@ import urllib.request
 
 import pytest
 
-from tests.processes import wait_until
+from tests.processes import STUDIES, wait_until
 
-RUN = ["run", "s3://results/a.zarr", "--n", "6,2500", "--p", "0.3", "--replicates", 30_000]
+STUDY = f"{STUDIES}:normal"
+RUN = ["run", "s3://results/a.zarr", "--study", STUDY, "--grid", "x=0,1", "--replicates", 5000]
 
 
 @pytest.fixture
@@ -36,18 +37,18 @@ def test_run_kill_resume_and_query(s3, launch, run, store):
         with urllib.request.urlopen(f"{s3['AWS_ENDPOINT_URL']}/results?list-type=2") as listing:
             return b".npz" in listing.read()
 
-    killed = launch(*RUN, env=s3)
+    killed = launch(*RUN, env=s3 | {"STUDY_PAUSE": "0.01"})
     wait_until(lambda: has_chunks() or killed.poll() is not None)
     killed.kill()
     assert killed.finish()[0] == -9, killed.output
-    run(store, {"n": [6, 2500], "p": [0.3]}, 30_000)
+    run(store, {"x": [0, 1]}, 5000, study=STUDY)
     program = f"""
 import json, sweep, xarray as xr
 url, local = {RUN[1]!r}, sweep.open({str(store)!r})
 before = sweep.status(url)
-ds = sweep.resume(url, progress=False)
-same = [ds.equals(local), sweep.mle_summary(ds).equals(sweep.mle_summary(local))]
-same.append(bool((xr.open_zarr(url).edges == local.edges).all()))
+ds = sweep.resume(url, study={STUDY!r}, progress=False)
+same = [ds.equals(local), sweep.performance_summary(ds).equals(sweep.performance_summary(local))]
+same.append(bool((xr.open_zarr(url).value == local.value).all()))
 print(json.dumps([before.complete, before.live, same, sweep.verify(url)]))
 try:
     sweep.run("s3://no-such-bucket/a.zarr", {{"n": 5, "p": 0.5}}, 5)
