@@ -9,6 +9,7 @@ from sweep.store import ledger
 from sweep.store.chunks import read_contents, replicate_bytes, write_tile
 from sweep.store.files import LITTER, Files
 from sweep.store.manifest import JOURNAL, Manifest
+from sweep.store.metadata import coordinates
 
 TILE_BYTES = 20 << 20
 TILE_REPLICATES = 1 << 18
@@ -60,7 +61,7 @@ def copy_tiles(files: Files, old: Manifest, new: Manifest) -> ledger.Counts:
 def clear_litter(files: Files, manifest: Manifest) -> None:
     """Delete what kills leave: temporary files, and the chunks and ledger of another chunk shape."""
     other = replace(manifest, key_prefix=manifest.other_prefix)
-    for folder in ["", JOURNAL, f"{JOURNAL}/pieces", f"{JOURNAL}/failures", *manifest.grid, *manifest.arrays]:
+    for folder in ["", JOURNAL, f"{JOURNAL}/pieces", f"{JOURNAL}/failures", *coordinates(manifest), *manifest.arrays]:
         for name in files.names(folder):
             key = f"{folder}/{name}".lstrip("/")
             stale_chunk = folder in manifest.arrays and other.tile_named(name)

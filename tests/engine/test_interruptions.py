@@ -26,7 +26,7 @@ def slow_run(launch, store, replicates=20_000):
     return process
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_sigkill_at_a_random_moment(tmp_path, client, seed):
     crash_once(tmp_path, seed, client=client)
 

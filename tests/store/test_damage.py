@@ -153,6 +153,13 @@ def test_resuming_restores_missing_metadata(copy, key):
     assert sweep.verify(copy) == []
 
 
+def test_a_run_clears_temporary_files_from_every_folder(run, copy):
+    for folder in [copy, *filter(Path.is_dir, copy.rglob("*"))]:
+        (folder / ".left-by-a-kill.partial").touch()
+    run(copy, GRID, 3001)
+    assert list(copy.rglob("*.partial")) == []
+
+
 def test_a_piece_with_any_flipped_bit_counts_as_not_run(run, store):
     run(store, {"x": 1}, 4, study=lambda rng, x: {"y": 1})
     files = Directory(str(store))
