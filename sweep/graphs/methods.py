@@ -17,14 +17,14 @@ MOST_DENSE_NODES = 10**5
 MOST_SPARSE_EDGES = 10**9
 MOST_LISTED_EDGES = 10**8  # sparse G(n, m) holds a graph's edges, 8 bytes each
 
-# Nanoseconds on one core.
-_RANDOM_WORD = 0.09
-_ADDED_WORD = 0.25
-_SPRINKLED_BIT = 1.2
-_UNPACKED_DEGREE = 0.6
-_SPARSE_EDGE = 1.9
-_ADJUSTMENT = 2.5
-_OFFERED_PAIR = 0.2
+# Nanoseconds on one core with AVX2. With AVX-512 all are about half.
+_RANDOM_WORD = 0.24
+_ADDED_WORD = 0.65
+_SPRINKLED_BIT = 2.5
+_UNPACKED_DEGREE = 0.9
+_SPARSE_EDGE = 3.8
+_ADJUSTMENT = 4.0
+_OFFERED_PAIR = 0.45
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def gnm_method(n: int, m: int, wanted: int = 64) -> Method:
     p = rarer / total
     deviation = math.sqrt(rarer * (1 - p))
     drawn = min(rarer + deviation * (1 if rarer < 1000 else 3), (rarer + total) / 2)
-    cost = 1.1 * drawn * _SPARSE_EDGE + 6 * deviation + 10 + n * 0.1
+    cost = 1.1 * drawn * _SPARSE_EDGE + 12 * deviation + 20 + n * 0.1
     best = Method(cost, complement, scale=gap_scale(Fraction(drawn) / total))
     if n > MOST_DENSE_NODES:
         return best
@@ -143,7 +143,7 @@ def gnm_method(n: int, m: int, wanted: int = 64) -> Method:
         short = rarer - total * numerator / 2**places
         typical = math.sqrt(short * short + 0.64 * deviation * deviation)
         tries = (typical + short) / 2 / (1 - p) + (typical - short) / 2 / p
-        cost = 1.2 * _dense_cost(n, places, 0, wanted) + tries * _ADJUSTMENT + 20
+        cost = 1.2 * _dense_cost(n, places, 0, wanted) + tries * _ADJUSTMENT + 35
         if cost < best.cost:
             best = Method(cost, complement, numerator, places)
     return best

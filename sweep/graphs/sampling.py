@@ -23,7 +23,7 @@ NUMPY_HYPERGEOMETRIC = 10**9  # the population that it takes
 def sample_degrees(n: int, p: float, size: int, rng: Seed = None) -> NDArray[np.int64]:
     """The degrees of `size` independent G(n, p) graphs, with shape (size, n).
 
-    Any p in [0, 1] is used as it is, unrounded. Time is the lesser of about 2 ns an edge and 0.02 ns a
+    Any p in [0, 1] is used as it is, unrounded. Time is the lesser of about 4 ns an edge and 0.04 ns a
     pair; memory beyond the result is proportional to n. `rng` is a NumPy generator or a seed.
 
     >>> sample_degrees(4, 1.0, 2).tolist()

@@ -37,7 +37,7 @@ def _gnm(rng: np.random.Generator, size: int, n: int, m: int) -> Mapping[str, An
 
 
 def _seconds(n: int, sampling_nanoseconds: float) -> float:
-    return (sampling_nanoseconds + 0.8 * n + 50) * 1e-9  # with the statistics and their storage
+    return (sampling_nanoseconds + 1.1 * n + 120) * 1e-9  # with the statistics and their storage
 
 
 def _integers(name: str, values: list[Value], least: int) -> list[Value]:

@@ -24,7 +24,7 @@ def seconds_each(draw, budget=0.1):
     """The best of three timings of `draw(size)`, for each item, at a size that takes about the budget."""
     draw(1)
     size = 1
-    while (taken := timed(draw, size)) < budget / 4:
+    while timed(draw, size) < budget / 4 or (taken := timed(draw, size)) < budget / 4:  # twice: it may have compiled
         size *= 4
     return min(taken, timed(draw, size), timed(draw, size)) / size
 

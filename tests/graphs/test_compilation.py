@@ -43,7 +43,7 @@ def test_the_streams_are_pinned(run, tmp_path):
         digest = hashlib.sha256(b"".join(ds[name].values.tobytes() for name in ds.data_vars)).hexdigest()
         digests.append((ds.attrs["study"], ds.attrs["study_version"], digest[:16]))
     assert digests == [
-        ("gnp", "1", "78e2609802501b7b"),
-        ("gnm", "1", "f240bb0469dc392d"),
-        ("gnm", "1", "71dccde31d066a36"),
+        ("gnp", "1", "31508e87752894c9"),
+        ("gnm", "1", "cf7aeaaa370ce282"),
+        ("gnm", "1", "f3332235dbc985a7"),
     ]

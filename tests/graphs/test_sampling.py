@@ -161,12 +161,16 @@ def _words(state):
 
 @numba.njit
 def _exponentials(words):
-    return np.array([source.exponential(word) for word in words])
+    found = np.empty(words.shape)
+    for row in range(len(words)):
+        source.exponentials(words[row], found[row], np.empty(source.BATCH))
+    return found
 
 
 def test_each_lane_is_numpys_sfc64():
     state = source.new_source(np.random.default_rng(0))
     seeds = state[: source.WORDS].reshape(4, WIDTH).T.astype(np.uint64)
+    seeds[:, 3] = seeds[0, 3]  # they share a counter
     for seed, found in zip(seeds, _words(state).reshape(-1, WIDTH).T, strict=True):
         reference = np.random.SFC64()
         reference.state = reference.state | {"state": {"state": seed}}
@@ -174,8 +178,9 @@ def test_each_lane_is_numpys_sfc64():
 
 
 def test_the_logarithm_has_double_precision():
-    words = np.append(np.random.default_rng(0).integers(0, 2**53, 10**5), [0, 2**52, 2**53 - 1, 2**53 - 1001]) | 1
-    np.testing.assert_allclose(_exponentials(words), -np.log(words / 2**53), rtol=1e-15)
+    words = np.random.default_rng(0).integers(0, 2**52, (400, source.BATCH))
+    words[0, :5] = 0, 1, 2**51, 2**52 - 1, 2**52 - 1001
+    np.testing.assert_allclose(_exponentials(words), -np.log((words + 0.5) / 2**52), rtol=1e-15)
 
 
 @pytest.mark.parametrize(("n", "m"), [(3, 1), (4, 3), (5, 1), (5, 4), (5, 9), (6, 2), (6, 7), (6, 11)])

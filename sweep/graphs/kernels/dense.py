@@ -52,7 +52,7 @@ def draw_bits(source: Words, numerator: int, places: int, diagonal: Words) -> No
         bits, state = advance(state)
         for place in range(1, places):
             word, state = advance(state)
-            bits = (bits & word) | ((bits | word) & -((numerator >> place) & 1))
+            bits = bits | word if (numerator >> place) & 1 else bits & word
         store(diagonal, index, bits)
     store_state(source, state)
 

@@ -8,27 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.graphs.kernels.jit import kernel, step
-from sweep.graphs.kernels.source import BATCH, GAPS, Words, below, fill_gaps, next_gap, next_word
+from sweep.graphs.kernels.source import BATCH, GAPS, Floats, Words, as_float, below, fill_gaps, next_gap, next_word
 
 Degrees = NDArray[np.int32]
 
 
 @step
-def add_edges(positions: Words, ends: NDArray[np.uint32], degrees: Degrees, n: int) -> None:
+def add_edges(positions: Words, scratch: Floats, ends: NDArray[np.uint32], degrees: Degrees, n: int) -> None:
     """Add up to BATCH edges, given by position, to the flat `degrees`.
 
     Positions stay under 2⁴⁸, so floats hold them exactly; the added ½ and 1 keep each quotient and
-    root clear of an integer, so that rounding cannot move its floor.
+    root clear of an integer, so that rounding cannot move its floor. Short passes overlap best.
     """
     pairs = n * (n - 1) / 2
     reciprocal = 1 / pairs
     for k in range(len(positions)):
-        position = np.float64(positions[k])
+        position = as_float(positions[k])
         graph = np.floor((position + 0.5) * reciprocal)
-        pair = position - graph * pairs
+        scratch[k], scratch[BATCH + k] = position - graph * pairs, graph * n
+    for k in range(len(positions)):
+        pair, first = scratch[k], scratch[BATCH + k]
         row = np.floor(0.5 + np.sqrt(2 * pair + 1.25))
-        ends[k] = np.int32(graph * n + row)
-        ends[BATCH + k] = np.int32(graph * n + pair - row * (row - 1) * 0.5)
+        ends[k] = np.int32(first + row)
+        ends[BATCH + k] = np.int32(first + pair - row * (row - 1) * 0.5)
     for k in range(len(positions)):
         degrees[ends[k]] += 1
         degrees[ends[BATCH + k]] += 1
@@ -38,7 +40,7 @@ def add_edges(positions: Words, ends: NDArray[np.uint32], degrees: Degrees, n: i
 def sparse_gnp(source: Words, scale: float, n: int, degrees: Degrees) -> None:
     """Add G(n, p) degrees to each run of n zeros in `degrees`, where scale = −1/log(1 − p)."""
     end = len(degrees) // n * (n * (n - 1) // 2)
-    ends = np.empty(2 * BATCH, np.uint32)
+    scratch, ends = np.empty(2 * BATCH), np.empty(2 * BATCH, np.uint32)
     positions = source[GAPS : GAPS + BATCH]
     position = -1
     while position < end:
@@ -49,7 +51,7 @@ def sparse_gnp(source: Words, scale: float, n: int, degrees: Degrees) -> None:
         count = BATCH
         while count and positions[count - 1] >= end:
             count -= 1
-        add_edges(positions[:count], ends, degrees, n)
+        add_edges(positions[:count], scratch, ends, degrees, n)
 
 
 @kernel
@@ -63,7 +65,7 @@ def sparse_gnm(source: Words, scale: float, n: int, m: int, edges: Words, degree
     pairs = n * (n - 1) // 2
     size = len(degrees) // n
     most = len(edges) - BATCH
-    ends = np.empty(2 * BATCH, np.uint32)
+    scratch, ends = np.empty(2 * BATCH), np.empty(2 * BATCH, np.uint32)
     gap_cursor = word_cursor = BATCH
     graph = held = 0
     while graph < size:
@@ -87,5 +89,5 @@ def sparse_gnm(source: Words, scale: float, n: int, m: int, edges: Words, degree
         held += m
         if held >= BATCH or graph == size:
             for start in range(0, held, BATCH):
-                add_edges(edges[start : min(start + BATCH, held)], ends, degrees, n)
+                add_edges(edges[start : min(start + BATCH, held)], scratch, ends, degrees, n)
             held = 0
