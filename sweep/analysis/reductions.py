@@ -16,14 +16,14 @@ Tally = tuple[Array, Array]  # increasing values, and how often each occurs
 MOMENTS = np.dtype([(name, float) for name in ("count", "mean", "m2", "m3", "m4")])
 EXACTLY_SORTED = 1 << 21
 ROUNDING = 1e-14  # the relative error that a long sum can gather
+# One for all reductions. Trees of different shapes over the same chunks leave large tallies waiting in memory.
+_FAN = 8
 
 
-def _reduce(
-    values: xr.DataArray, first: Callable[..., Array], merge: Callable[..., Array], dtype: Any, fan: int
-) -> xr.DataArray:
+def _reduce(values: xr.DataArray, first: Callable[..., Array], merge: Callable[..., Array], dtype: Any) -> xr.DataArray:
     def reduce(data: Any) -> Any:
         meta = np.empty((0,) * (data.ndim - 1), dtype)
-        return da.reduction(da.asarray(data), first, merge, axis=-1, dtype=dtype, split_every=fan, meta=meta)
+        return da.reduction(da.asarray(data), first, merge, axis=-1, dtype=dtype, split_every=_FAN, meta=meta)
 
     values = with_replicates(values)
     reduced: xr.DataArray = xr.apply_ufunc(
@@ -38,7 +38,7 @@ def with_replicates(values: xr.DataArray) -> xr.DataArray:
 
 
 def count(mask: xr.DataArray) -> xr.DataArray:
-    return _reduce(mask, _count_chunk, np.sum, np.int64, 256)
+    return _reduce(mask, _count_chunk, np.sum, np.int64)
 
 
 def _count_chunk(chunk: Array, **_: Any) -> Array:
@@ -50,7 +50,7 @@ def _count_chunk(chunk: Array, **_: Any) -> Array:
 
 def moments(values: xr.DataArray) -> xr.DataArray:
     """A record of MOMENTS for each cell."""
-    return _reduce(values, _chunk_moments, _merge_moments, MOMENTS, 256)
+    return _reduce(values, _chunk_moments, _merge_moments, MOMENTS)
 
 
 def _chunk_moments(chunk: Array, **_: Any) -> Array:
@@ -62,7 +62,7 @@ def _chunk_moments(chunk: Array, **_: Any) -> Array:
             size, total = size - absent.sum(axis=-1), np.where(absent, 0, chunk).sum(axis=-1)
         found["count"], found["mean"] = size, total / np.maximum(size, 1)
         # In slices that stay in the processor's cache.
-        step = max(1024, (1 << 15) // max(found.size, 1))
+        step = max(1024, (1 << 17) // max(found.size, 1))
         for part in (np.s_[..., start : start + step] for start in range(0, chunk.shape[-1], step)):
             deviation = chunk[part] - found["mean"][..., None]
             if absent is not None:
@@ -101,7 +101,7 @@ def tally(values: xr.DataArray, resolution: int) -> xr.DataArray:
     bounds the memory, however many replicates there are.
     """
     dropped = 52 - resolution if with_replicates(values).sizes["replicate"] > EXACTLY_SORTED else 0
-    return _reduce(values, functools.partial(_tally_chunk, dropped=dropped), _merge_tallies, object, 8)
+    return _reduce(values, functools.partial(_tally_chunk, dropped=dropped), _merge_tallies, object)
 
 
 def _collapse(values: Array, counts: Array | None = None) -> Tally:
