@@ -51,10 +51,10 @@ def _numbers(name: str, value: Any, shape: tuple[int, ...]) -> Array:
         )
     if array.dtype.kind in "iu" and np.abs(array).max() > 2**53:
         raise ValueError(f"the output {name!r} is an integer past 2⁵³, which a float cannot hold exactly")
-    return np.asarray(np.ma.filled(array.astype(float), np.nan))
+    return array.astype(float) if type(array) is np.ndarray else np.array(np.ma.filled(array.astype(float), np.nan))
 
 
-def _shapes(outputs: Outputs) -> Shapes:
+def shapes_of(outputs: Outputs) -> Shapes:
     return {name: tuple(map(len, dims.values())) for name, dims in outputs.items() if name != "failed"}
 
 
@@ -66,9 +66,8 @@ def _require_names(result: Mapping[str, Any], shapes: Shapes) -> None:
         )
 
 
-def checked(study: Study, result: Mapping[str, Any], outputs: Outputs, size: int) -> Contents:
+def checked(study: Study, result: Mapping[str, Any], shapes: Shapes, size: int) -> Contents:
     """What one call returned, with the replicates on the last axis."""
-    shapes = _shapes(outputs)
     _require_names(result, shapes)
     if study.batch is None:
         return {name: _numbers(name, result[name], shape)[..., None] for name, shape in shapes.items()}
@@ -85,7 +84,7 @@ class Caller:
     failed: int = 0
 
     def __post_init__(self) -> None:
-        self._shapes = _shapes(self.outputs)
+        self._shapes = shapes_of(self.outputs)
         self._tracebacks: dict[object, str] = {}
 
     def batches(self, span: Span, cell: Cell) -> Iterator[Batch]:
@@ -105,7 +104,7 @@ class Caller:
         stop = min(stop, (number + 1) * full)
         size = skipped + stop - start if self.study.sequential else full
         try:
-            values, failed = checked(self.study, call(self.study, next(rngs), cell, size), self.outputs, size), False
+            values, failed = checked(self.study, call(self.study, next(rngs), cell, size), self._shapes, size), False
         except (Exception, SystemExit) as error:
             self._note(error, cell, range(start, stop))
             values, failed = {name: np.full((*shape, size), np.nan) for name, shape in self._shapes.items()}, True

@@ -11,7 +11,7 @@ from distributed import KilledWorker
 
 from sweep.engine import strays
 from sweep.engine.dispatch import Dispatcher
-from sweep.engine.replicates import call, checked, format_error
+from sweep.engine.replicates import call, checked, format_error, shapes_of
 from sweep.engine.streams import streams
 from sweep.engine.tasks import briefing
 from sweep.errors import RunError
@@ -45,7 +45,7 @@ def attempt(name: str, index: Index, number: int) -> Success | str:
         outputs = outputs or {output: {} for output in result}
         if not outputs:
             raise ValueError("the study returned an empty dict")
-        return checked(study, result, outputs, size)
+        return checked(study, result, shapes_of(outputs), size)
 
     before, began = strays.global_state(), time.perf_counter()
     try:

@@ -51,7 +51,7 @@ def sample_gnm_degrees(n: int, m: int, size: int, rng: Seed = None) -> NDArray[n
 
 def draw_gnp(n: int, method: Method, size: int, rng: np.random.Generator) -> Degrees:
     """At most a batch of graphs. Asking for fewer gives the first of the same ones."""
-    degrees = np.zeros((size, n), np.int32)
+    degrees = _zeros(size, n)
     if method.dense:
         words = words_a_node(n)
         dense.dense_gnp(new_source(rng), method.coin, words, *dense.scratch(n, words), degrees)
@@ -62,7 +62,7 @@ def draw_gnp(n: int, method: Method, size: int, rng: np.random.Generator) -> Deg
 
 def draw_gnm(n: int, m: int, method: Method, size: int, rng: np.random.Generator) -> Degrees:
     """At most a batch of graphs. Asking for fewer gives the first of the same ones."""
-    degrees = np.zeros((size, n), np.int32)
+    degrees = _zeros(size, n)
     m = pairs(n) - m if method.complement else m
     source = new_source(rng)
     if method.dense:
@@ -78,6 +78,10 @@ def draw_gnm(n: int, m: int, method: Method, size: int, rng: np.random.Generator
         edges = np.empty(m + 8 * int(m**0.5) + 8 + BATCH, np.int64)
         sparse.sparse_gnm(source, method.scale, n, m, edges, degrees.reshape(-1))
     return np.subtract(n - 1, degrees, out=degrees) if method.complement else degrees
+
+
+def _zeros(size: int, n: int) -> Degrees:
+    return np.full((size, n), 0, np.int32)  # np.zeros would hold the GIL while it cleared them
 
 
 def _slab_counts(sizes: NDArray[np.int64], m: int, size: int, rng: np.random.Generator) -> NDArray[np.int64]:
