@@ -18,7 +18,7 @@ RNG = np.random.default_rng(0)
 GROUPS = {
     "dense": list(itertools.product([100, 317, 2000], [0.1, 0.37, 0.5, 0.9])),
     "sparse": [(n, 10 / n) for n in (10**3, 10**4, 10**5, 10**6)],
-    "small": list(itertools.product([5, 13, 61], [0.037, 0.5, 0.981])),
+    "small": list(itertools.product([5, 13, 30, 61], [0.037, 0.5, 0.981])),
 }
 
 
