@@ -12,7 +12,7 @@ from sweep.engine.replicates import call
 from sweep.engine.request import Request, require_same_study
 from sweep.engine.streams import streams
 from sweep.errors import InputError
-from sweep.orders import carry_out, new_request, resumption
+from sweep.orders import carry_out, finish, new_request
 from sweep.store import failures as failure_log
 from sweep.store import status as inspection
 from sweep.store.chunks import Damage
@@ -75,10 +75,7 @@ def resume(
     **where: Unpack[ClusterOptions],
 ) -> xr.Dataset:
     """Finish an interrupted store, and open it. A study of your own must be given again. See `run`."""
-    files = locate(store)
-    stored = load(files)
-    request = resumption(files, stored, study, same_study=same_study, retry_failed=retry_failed)
-    carry_out(files, stored, request, where, progress=progress)
+    finish(locate(store), study, where, same_study=same_study, retry_failed=retry_failed, progress=progress)
     return open(store)
 
 

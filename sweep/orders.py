@@ -1,7 +1,7 @@
 """From what the user asked for to a checked request, and carrying it out if the store lacks any of it."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sweep.catalogue import StudyLike, find_study
@@ -41,27 +41,38 @@ def new_request(
     return Request("run", found, parcel, values, replicates, seed, same_study, retry_failed)
 
 
+def _require_signature(role: str, function: Callable[..., Any], leading: list[str], grid: Grid) -> None:
+    try:
+        inspect.signature(function).bind(*leading, **grid)
+    except TypeError as error:
+        arguments = ", ".join([*leading, *(f"{name}=…" for name in grid)])
+        raise InputError(f"{role} cannot be called as f({arguments}): {error}") from error
+
+
 def _require_callable(study: Study, grid: Grid) -> None:
-    roles = {"the study": study.function, "its batch": study.batch, "its cost": study.cost, "its memory": study.memory}
-    for role, function in roles.items():
-        leading = [] if function is not study.function else ["rng"] if study.batch is None else ["rng", "size"]
-        try:
-            if function is not None and (callable(function) or role != "its batch"):
-                inspect.signature(function).bind(*leading, **grid)  # type: ignore[arg-type]
-        except TypeError as error:
-            arguments = ", ".join([*leading, *(f"{name}=…" for name in grid)])
-            raise InputError(f"{role} cannot be called as f({arguments}): {error}") from error
+    _require_signature("the study", study.function, ["rng"] if study.batch is None else ["rng", "size"], grid)
+    batch = study.batch if callable(study.batch) else None
+    for role, function in {"its batch": batch, "its cost": study.cost, "its memory": study.memory}.items():
+        if function is not None:
+            _require_signature(role, function, [], grid)
     study.batch_size({name: values[0] for name, values in grid.items()})
 
 
-def resumption(
-    files: Files, stored: Manifest, study: StudyLike | None, *, same_study: bool, retry_failed: bool
-) -> Request | None:
-    """None if there is nothing to do. Then a study of the user's own need not be given."""
-    if study is None and not retry_failed and is_complete(files, stored):
-        return None
-    found = find_study(study, stored)
-    return Request("resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed)
+def finish(
+    files: Files,
+    study: StudyLike | None,
+    where: ClusterOptions,
+    *,
+    same_study: bool,
+    retry_failed: bool,
+    progress: bool,
+) -> int:
+    """Resume a store; see `carry_out`. If there is nothing to do, a study of the user's own need not be given."""
+    stored, request = load(files), None
+    if study is not None or retry_failed or not is_complete(files, stored):
+        found = find_study(study, stored)
+        request = Request("resume", *found, stored.grid, stored.replicates, stored.seed, same_study, retry_failed)
+    return carry_out(files, stored, request, where, progress=progress)
 
 
 def _asks_for_more(files: Files, stored: Manifest | None, request: Request) -> bool:

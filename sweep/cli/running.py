@@ -83,12 +83,11 @@ def run(
 @_continuing
 def resume(store: str, study: str | None, same_study: bool, retry_failed: bool, quiet: bool, **where: Any) -> int:
     """Finish an interrupted sweep."""
-    from sweep import orders
-    from sweep.store import files, manifest
+    from sweep.orders import finish
+    from sweep.store.files import locate
 
-    stored = manifest.load(place := files.locate(store))
-    request = orders.resumption(place, stored, study, same_study=same_study, retry_failed=retry_failed)
-    return int(orders.carry_out(place, stored, request, where, progress=not quiet) > 0)  # type: ignore[arg-type]
+    failed = finish(locate(store), study, where, same_study=same_study, retry_failed=retry_failed, progress=not quiet)  # type: ignore[arg-type]
+    return int(failed > 0)
 
 
 @click.command()

@@ -17,7 +17,7 @@ MOST_DENSE_NODES = 10**5
 MOST_SPARSE_EDGES = 10**9
 MOST_LISTED_EDGES = 10**8  # sparse G(n, m) holds a graph's edges, 8 bytes each
 
-# Nanoseconds on one core with AVX2. With AVX-512 all are about half.
+# Nanoseconds on one core with AVX2.
 _RANDOM_WORD = 0.24
 _ADDED_WORD = 0.65
 _SPRINKLED_BIT = 2.5

@@ -41,14 +41,18 @@ def from_edges(
     return Observed(degrees, shows_isolated, [text for text, made in changes if made])
 
 
+def require_size(n: int) -> None:
+    if n > MOST_NODES:
+        raise InputError(f"the graph has {n:,} nodes, past the limit of {MOST_NODES:,}")
+
+
 def from_matrix(matrix: Any) -> Observed:
     """Any entry but zero is an edge."""
     from scipy import sparse
 
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"an adjacency matrix is square, and this is {matrix.shape[0]:,} × {matrix.shape[1]:,}")
-    if matrix.shape[0] > MOST_NODES:
-        raise InputError(f"the graph has {matrix.shape[0]:,} nodes, past the limit of {MOST_NODES:,}")
+    require_size(matrix.shape[0])
     entries = sparse.csr_array(matrix, dtype=float, copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()

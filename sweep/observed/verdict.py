@@ -17,7 +17,7 @@ from sweep.graphs.theory import ASSUMPTIONS, binomial_freedom
 from sweep.observed.files import read_graph
 from sweep.observed.hints import Hints
 from sweep.observed.objects import from_object
-from sweep.observed.simple import Integers, Observed
+from sweep.observed.simple import Integers, Observed, require_size
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,7 @@ def _with_stated_nodes(graph: Observed, nodes: int) -> Observed:
 def _require_testable(graph: Observed, n: int, m: int) -> None:
     if not m:
         raise InputError("the graph is empty: with no edges, its degrees cannot be tested")
-    if n > MOST_NODES:
-        raise InputError(f"the graph has {n:,} nodes, past the limit of {MOST_NODES:,}")
+    require_size(n)
     if m == pairs(n):
         hint = "" if graph.shows_isolated else "; if it has isolated nodes too, give the true count with --nodes"
         changes = f" ({'; '.join(graph.changes)})" if graph.changes else ""
